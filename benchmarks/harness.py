@@ -1,0 +1,46 @@
+"""What the benchmarks share. Each one is a module with `run(options)`, which prints Markdown tables."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PEERS = Path(os.environ.get("DIFFSEP_PEERS", Path.home() / ".cache" / "diffsep-peers"))
+
+
+def parse_options(parser=None):
+    parser = parser or argparse.ArgumentParser()
+    parser.add_argument("--data", type=Path, help="folder of the public datasets")
+    parser.add_argument("--seed", type=int, default=1000, help="first seed")
+    parser.add_argument("--quick", action="store_true", help="fewer repeats and smaller inputs")
+    return parser.parse_args()
+
+
+def timed(function, repeats=1):
+    """The least wall time of some calls, in seconds, and the last result."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = function()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def print_table(title, headers, rows):
+    print(f"\n### {title}\n\n| {' | '.join(headers)} |\n|{'---|' * len(headers)}")
+    for row in rows:
+        cells = (f"{cell:,.0f}" if isinstance(cell, float) and cell >= 1000 else cell for cell in row)
+        print(f"| {' | '.join(f'{c:.3g}' if isinstance(c, float) else str(c) for c in cells)} |", flush=True)
+
+
+def peer_python(name, requirements):
+    """The interpreter of a peer's own environment, which is built on first use."""
+    folder = PEERS / name
+    python, ready = folder / "bin" / "python", folder / "ready"
+    if not ready.exists() or ready.read_text() != " ".join(requirements):
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        ready.write_text(" ".join(requirements))
+    return python

@@ -1,0 +1,3 @@
+from diffsep.cli.main import main
+
+main()

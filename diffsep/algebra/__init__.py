@@ -1,0 +1,1 @@
+"""Exact covariances and coefficients, and the exact equality oracle."""

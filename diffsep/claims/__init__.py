@@ -1,0 +1,1 @@
+"""Statements as predicates, and the searches for their counterexamples."""

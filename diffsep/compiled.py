@@ -1,0 +1,98 @@
+"""How kernels are compiled and spread over threads.
+
+Kernels release the GIL and run on a plain thread pool in short calls. That keeps Ctrl-C prompt, and
+compiles several times faster than numba's own parallel loops.
+"""
+
+import functools
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from threadpoolctl import ThreadpoolController
+
+from diffsep.progress import log
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function with numba on first use, and cache it on disk.
+
+    The cache watches only the kernel's own file, so kernels that call each other share a file.
+    """
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        log.info("No folder is writable, so %s is compiled anew in each run.", function.__name__)
+    return cast(Function, compiled)
+
+
+def thread_count() -> int:
+    """The number of cores, or NUMBA_NUM_THREADS where that is set."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on threads. Items are drawn only a few ahead, so they may be endless."""
+    threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Hold BLAS to one thread, so that the last bits of a result do not depend on the thread count."""
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause of a first run. numba compiles under one lock, so plain attributes are safe."""
+
+    depth = 0
+    started = 0.0
+
+    def on_start(self, compilation: Any) -> None:
+        if name := self._name(compilation):
+            self.depth += 1
+            if self.depth == 1:
+                self.started = time.monotonic()
+                log.warning("Compiling %s (first run only)...", name)
+
+    def on_end(self, compilation: Any) -> None:
+        if self._name(compilation):
+            self.depth -= 1
+            if self.depth == 0:
+                log.warning("Compiled in %.1f s.", time.monotonic() - self.started)
+
+    @staticmethod
+    def _name(compilation: Any) -> str | None:
+        function = compilation.data["dispatcher"].py_func
+        return str(function.__name__).lstrip("_") if str(function.__module__).startswith("diffsep.") else None
+
+
+event.register("numba:compile", _CompilationNotice())

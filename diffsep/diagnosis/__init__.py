@@ -1,0 +1,1 @@
+"""Algebra and graphs side by side: explanations and the faithfulness audit."""

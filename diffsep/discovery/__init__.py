@@ -1,0 +1,1 @@
+"""Searches for the difference graph, its orientation, and the result."""

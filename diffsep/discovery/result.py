@@ -1,0 +1,239 @@
+"""The difference graph that a method found, with its evidence."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from frozendict import deepfreeze
+
+from diffsep.files import FilePath
+from diffsep.tables.samples import Notice, Samples
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+    from diffsep.report.picture import Picture
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One edge, and why it is there. None marks what the method does not measure.
+
+    Attributes
+    ----------
+    p_value, adjusted_p_value
+        Of the deciding test, and after Benjamini-Hochberg adjustment across pairs. In a subset search that
+        test is the one that came closest to removing the edge.
+    given
+        The conditioning set of that test.
+    first, second
+        The measure in each environment given that set. A coefficient is that of `source` in the regression
+        of `target`, in the user's units.
+    difference, low, high
+        `second - first`, and its 95% interval.
+    equalised_by
+        A nearby set under which the coefficient is equal, as a changing hidden cause would make it.
+    """
+
+    source: str
+    target: str
+    directed: bool
+    first: float | None = None
+    second: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    given: tuple[str, ...] = ()
+    equalised_by: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Separation:
+    """A removed pair, and the set under which its measure is equal."""
+
+    x: str
+    y: str
+    given: tuple[str, ...]
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A pair on which arrows disagree ("arrows", "cycle"), or the data and the knowledge do ("knowledge")."""
+
+    kind: str
+    x: str
+    y: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """A variable whose own mechanism changed, in its "coefficients", "noise" or "intercept".
+
+    `score` ranks the variables, higher first. `noise_ratio` is the second residual standard deviation over
+    the first. `scale_factor` is set where one factor fits every change, as a change of units would.
+    """
+
+    variable: str
+    changes: tuple[str, ...]
+    score: float
+    adjusted_p_value: float | None = None
+    noise_ratio: float | None = None
+    intercept_shift: float | None = None
+    scale_factor: float | None = None
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """The share of subsamples with the edge x - y, with the arrow x -> y, and with the arrow y -> x."""
+
+    x: str
+    y: str
+    edge: float
+    forward: float
+    backward: float
+
+
+@dataclass(frozen=True)
+class Source:
+    """One environment's name, the rows that were used, and its file."""
+
+    label: str
+    n: int | None = None
+    path: str | None = None
+
+
+class Pairs(frozenset[Pair]):
+    """A set of name pairs that iterates and prints in sorted order."""
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(sorted(super().__iter__()))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}" if self else "set()"
+
+
+@dataclass(frozen=True, repr=False)
+class DifferenceGraph:
+    """The relations that differ between two environments. Immutable.
+
+    Attributes
+    ----------
+    evidence
+        A record for each edge; `edges` is the same as a table.
+    measure
+        What was compared: "coefficient", "information" or "correlation".
+    separations
+        The pairs that a subset search removed.
+    ambiguous
+        Unshielded triples (x, middle, y) that may or may not be colliders.
+    curved
+        Pairs whose change of slope is explained by one curve seen over two ranges. They are not edges.
+    mechanisms
+        The variables whose own mechanism changed, strongest first.
+    frequencies
+        How often each edge and arrow appeared under stability selection.
+    notices
+        What was left out or set aside, and why.
+    settings
+        What is needed to repeat the run.
+    """
+
+    variables: tuple[str, ...]
+    evidence: tuple[Evidence, ...]
+    settings: Mapping[str, Any]
+    environments: tuple[Source, Source]
+    measure: str = "coefficient"
+    separations: tuple[Separation, ...] = ()
+    ambiguous: tuple[tuple[str, str, str], ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    curved: tuple[Evidence, ...] = ()
+    mechanisms: tuple[Mechanism, ...] = ()
+    frequencies: tuple[Frequency, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    # The rows behind the result, for plots. They are never saved.
+    samples: Samples | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", deepfreeze(dict(self.settings)))
+
+    @cached_property
+    def directed(self) -> Pairs:
+        """The arrows, as (source, target)."""
+        return Pairs((edge.source, edge.target) for edge in self.evidence if edge.directed)
+
+    @cached_property
+    def undirected(self) -> Pairs:
+        """The edges whose direction is not identified, each once, its names sorted."""
+        return Pairs((edge.source, edge.target) for edge in self.evidence if not edge.directed)
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """A table with one row of evidence for each edge."""
+        import pandas as pd
+
+        columns = [column.name for column in dataclasses.fields(Evidence)]
+        return pd.DataFrame([dataclasses.astuple(edge) for edge in self.evidence], columns=columns)
+
+    def save(self, path: FilePath) -> None:
+        """Write json, csv, dot, graphml, dagitty, svg, png, pdf or html, by the file's extension."""
+        from diffsep.report.saving import save_graph
+
+        save_graph(self, path)
+
+    def plot(self) -> Picture:
+        """The graph, with the sign and size of each change. Needs the `plot` extra."""
+        from diffsep.report.graph_picture import graph_picture
+
+        return graph_picture(self)
+
+    def plot_edge(self, x: str, y: str) -> Picture:
+        """An edge's partial-regression plot in both environments. Needs the `plot` extra."""
+        from diffsep.report.edge_picture import edge_picture
+
+        return edge_picture(self, x, y)
+
+    def to_json(self) -> str:
+        """Text that `diffsep.load` reads back equal."""
+        from diffsep.report.graph_json import graph_json
+
+        return graph_json(self)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """One arc for an arrow and two for an undirected edge, each with its evidence."""
+        from diffsep.report.graph_formats import to_networkx
+
+        return to_networkx(self)
+
+    def to_matrix(self, convention: str = "adjacency") -> pd.DataFrame:
+        """A labelled matrix in the convention "adjacency" (ges, DCI, pgmpy), "pcalg" or "causal-learn"."""
+        from diffsep.report.graph_formats import to_matrix
+
+        return to_matrix(self, convention)
+
+    def to_text(self, syntax: str) -> str:
+        """The graph in the syntax "dot", "dagitty", "tetrad", "graphml" or "csv"."""
+        from diffsep.report.graph_formats import to_text
+
+        return to_text(self, syntax)
+
+    def __repr__(self) -> str:
+        from diffsep.report.graph_terminal import graph_view
+        from diffsep.report.terminal import plain_text
+
+        return plain_text(graph_view(self))
+
+    def _repr_html_(self) -> str:
+        from diffsep.report.graph_page import graph_fragment
+
+        return graph_fragment(self)

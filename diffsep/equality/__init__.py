@@ -1,0 +1,1 @@
+"""Tests of whether a measure of dependence is equal in two environments."""

@@ -1,0 +1,1 @@
+"""Two linear structural causal models on one causal order: notation, examples and simulation."""

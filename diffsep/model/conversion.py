@@ -1,0 +1,61 @@
+"""Models from networkx graphs and from matrices."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from diffsep.errors import ModelError
+from diffsep.model.parts import Parts, edge_between, exact, node_with
+
+
+def parts_from_networkx(first: Any, second: Any) -> Parts:
+    graphs = (first, second)
+    if not all(hasattr(g, "is_directed") and g.is_directed() and not g.is_multigraph() for g in graphs):
+        raise ModelError("Both graphs must be networkx DiGraphs.")
+    nodes = []
+    for name in dict.fromkeys([*first, *second]):
+        # A node that one graph lacks is isolated there, with the same noise.
+        data = [graph.nodes[name] for graph in graphs if name in graph]
+        node = node_with(
+            str(name), _number(data[0], "noise"), _number(data[-1], "noise"), changed=_flag(data, "changed")
+        )
+        nodes.append(replace(node, latent=_flag(data, "latent")))
+    edges = []
+    for pair in dict.fromkeys([*first.edges, *second.edges]):
+        data = [graph.edges.get(pair, {"weight": 0}) for graph in graphs]
+        betas = [_number(attributes, "weight") for attributes in data]
+        edges.append(
+            edge_between(str(pair[0]), str(pair[1]), betas[0], betas[1], changed=_flag(data, "changed"))
+        )
+    return nodes, [edge for edge in edges if edge is not None]
+
+
+def _number(attributes: dict[str, Any], key: str) -> Fraction | None:
+    return None if attributes.get(key) is None else exact(attributes[key])
+
+
+def _flag(data: list[dict[str, Any]], key: str) -> bool:
+    return any(attributes.get(key) for attributes in data)
+
+
+def parts_from_matrices(
+    first: ArrayLike, second: ArrayLike, noise: ArrayLike, noise2: ArrayLike, names: Sequence[str] | None
+) -> Parts:
+    one, two = np.asarray(first), np.asarray(second)
+    if one.ndim != 2 or one.shape[0] != one.shape[1] or one.shape != two.shape:
+        raise ModelError(f"Both matrices must be square and of one size, not {one.shape} and {two.shape}.")
+    size = len(one)
+    names = [f"X{index}" for index in range(size)] if names is None else [str(name) for name in names]
+    if len(names) != size or any(np.shape(variances) not in ((), (size,)) for variances in (noise, noise2)):
+        raise ModelError(f"The matrices have {size} variables, so give {size} names and noise variances.")
+    variances = zip(names, np.broadcast_to(noise, size), np.broadcast_to(noise2, size), strict=True)
+    nodes = [node_with(name, exact(before), exact(after)) for name, before, after in variances]
+    edges = [
+        edge_between(names[source], names[target], exact(one[target, source]), exact(two[target, source]))
+        for target, source in np.argwhere((one != 0) | (two != 0))
+    ]
+    return nodes, [edge for edge in edges if edge is not None]

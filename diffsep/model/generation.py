@@ -1,0 +1,89 @@
+"""Seeded random structures, and seeded numbers for symbols."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from diffsep.errors import OptionError, require_choice, require_whole
+from diffsep.model.parts import NOISE_LAWS, Edge, Kind, Node, Parts, check_size
+
+KINDS_OF_CHANGE = ("changed", "only=1", "only=2")
+_SMALLEST_CHANGE = Fraction(1, 2)
+
+
+def random_parts(
+    size: int,
+    degree: float,
+    changes: int | None,
+    kinds: Sequence[str],
+    noise_changes: int,
+    law: str,
+    seed: int,
+) -> Parts:
+    require_whole("The number of nodes", size, 1)
+    require_whole("noise_changes", noise_changes)
+    require_whole("seed", seed)
+    require_choice("noise law", law, NOISE_LAWS)
+    for name in kinds or [""]:
+        require_choice("kind of change", name, KINDS_OF_CHANGE)
+    if not degree >= 0:
+        raise OptionError(f"degree must not be negative, not {degree}.")
+    pairs = math.comb(size, 2)
+    edge_count = round(min(pairs, size * degree / 2))
+    check_size(size, edge_count)
+    if changes is None:
+        changes = math.ceil(edge_count / 5)
+    require_whole("changes", changes)
+    if changes > edge_count or noise_changes > size:
+        raise OptionError(
+            f"Cannot change {changes} of {edge_count} edges and {noise_changes} of {size} noises. "
+            "Ask for fewer changes, or for a higher degree."
+        )
+
+    rng = random.Random(int(seed))
+    names = [f"X{index}" for index in range(size)]
+    order = rng.sample(names, size)
+    edges = []
+    for count, pair in enumerate(rng.sample(range(pairs), edge_count)):
+        later = (1 + math.isqrt(1 + 8 * pair)) // 2
+        kind = Kind(rng.choice(kinds)) if count < changes else Kind.SAME
+        edges.append(Edge(order[pair - math.comb(later, 2)], order[later], kind))
+    edges.sort(key=lambda edge: (int(edge.source[1:]), int(edge.target[1:])))
+    noisy = set(rng.sample(names, noise_changes))
+    return [Node(name, noise_changed=name in noisy, law=law) for name in names], edges
+
+
+def with_numbers(nodes: Sequence[Node], edges: Sequence[Edge], seed: int) -> Parts:
+    """Give each symbol a number, drawn in order of name so that the order of statements has no effect."""
+    require_whole("seed", seed)
+    rng = random.Random(f"numbers {seed}")
+    new_nodes = {node: _numeric_node(node, rng) for node in sorted(nodes, key=lambda node: node.name)}
+    new_edges = {edge: _numeric_edge(edge, rng) for edge in sorted(edges, key=lambda e: (e.source, e.target))}
+    return [new_nodes[node] for node in nodes], [new_edges[edge] for edge in edges]
+
+
+def _numeric_node(node: Node, rng: random.Random) -> Node:
+    first, second = node.variances
+    known = first or second or Fraction(rng.randint(500, 1500), 1000)
+    other = known
+    if node.noise_changed:
+        ratio = Fraction(rng.randint(20, 40), 10)
+        other = known * (ratio if rng.random() < 0.5 else Fraction(round(100 / ratio), 100))
+    return replace(node, variances=(other, known) if second and not first else (known, second or other))
+
+
+def _numeric_edge(edge: Edge, rng: random.Random) -> Edge:
+    def draw(away_from: Fraction | None) -> Fraction:
+        while True:
+            beta = Fraction(rng.choice((-1, 1)) * rng.randint(300, 1000), 1000)
+            if away_from is None or abs(beta - away_from) >= _SMALLEST_CHANGE:
+                return beta
+
+    first, second = edge.betas
+    if edge.is_in(1):
+        first = first or draw(second)
+    if edge.is_in(2):
+        second = (second or draw(first)) if edge.differs else first
+    return replace(edge, betas=(first, second))

@@ -1,0 +1,283 @@
+"""Two linear structural causal models on the same variables and the same causal order."""
+
+from __future__ import annotations
+
+import graphlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from frozendict import frozendict
+
+from diffsep.errors import ModelError, OptionError, listing, require_choice, suggestion
+from diffsep.files import FilePath, read_text
+from diffsep.model import generation, printing
+from diffsep.model.examples import EXAMPLES
+from diffsep.model.parts import Edge, Node, Unknown, check_size
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+    from numpy.typing import ArrayLike
+
+    from diffsep.report.picture import Picture
+
+Given = str | Iterable[str] | None
+
+
+class Query(NamedTuple):
+    """Two variables and a conditioning set, checked against a model. `given` is sorted."""
+
+    x: str
+    y: str
+    given: tuple[str, ...]
+
+
+class Model:
+    """Two environments of one linear system. Immutable; what has no number is a symbol.
+
+    Attributes
+    ----------
+    nodes : mapping from name to Node, latent ones included
+    edges : the edges of G1 ∪ G2
+    variables : the names of the observed nodes
+    order : every name, in a causal order
+
+    Examples
+    --------
+    >>> model = Model.parse("X -> Y; W -> Y [changed]")
+    >>> sorted(model.difference)
+    [('W', 'Y')]
+    """
+
+    def __init__(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
+        listed = list(nodes)
+        self.nodes: Mapping[str, Node] = frozendict((node.name, node) for node in listed)
+        self.edges = tuple(edges)
+        self.variables = tuple(node.name for node in listed if not node.latent)
+        check_size(len(listed), len(self.edges))
+        if not listed:
+            raise ModelError("The model is empty. Write at least one node or edge, such as X -> Y.")
+        if "" in self.nodes:
+            raise ModelError("A node's name must not be empty.")
+        if len(self.nodes) < len(listed):
+            repeated = [name for name, count in Counter(node.name for node in listed).items() if count > 1]
+            raise ModelError(f"Two nodes have the same name: {listing(repeated)}.")
+        self.order = self._causal_order()
+
+    @classmethod
+    def parse(cls, text: str) -> Model:
+        """Read the notation: dagitty's syntax, with attributes for the second environment."""
+        from diffsep.model.notation import parse_parts
+
+        return cls(*parse_parts(text))
+
+    @classmethod
+    def example(cls, name: str) -> Model:
+        """A figure or example of the papers, such as "figure-2b", "example-2" or "diamond"."""
+        require_choice("example", name, EXAMPLES)
+        return cls.parse(EXAMPLES[name])
+
+    @classmethod
+    def load(cls, source: FilePath) -> Model:
+        """A model from a file, from an example's name, or from the notation itself."""
+        text = os.fspath(source)
+        if os.path.isfile(text) or not isinstance(source, str):  # noqa: PTH113 (Path raises on long text)
+            return cls.parse(read_text(source))
+        if text in EXAMPLES:
+            return cls.example(text)
+        if not any(sign in text for sign in ("->", "<-", "--", "[", "{", ";", "\n")):
+            raise ModelError(f"{text!r} is not a file, a model or an example. {suggestion(text, EXAMPLES)}")
+        return cls.parse(text)
+
+    @classmethod
+    def from_networkx(cls, first: nx.DiGraph[Any], second: nx.DiGraph[Any]) -> Model:
+        """From G1 and G2. Edges may have `weight` and `changed`; nodes `noise`, `changed` and `latent`."""
+        from diffsep.model.conversion import parts_from_networkx
+
+        return cls(*parts_from_networkx(first, second))
+
+    @classmethod
+    def from_matrices(
+        cls,
+        first: ArrayLike,
+        second: ArrayLike,
+        *,
+        noise: ArrayLike = 1,
+        noise2: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
+    ) -> Model:
+        """From the matrices B of X = BX + e: `B[v, u]` is the coefficient of u -> v."""
+        from diffsep.model.conversion import parts_from_matrices
+
+        return cls(*parts_from_matrices(first, second, noise, noise if noise2 is None else noise2, names))
+
+    @classmethod
+    def random(
+        cls,
+        nodes: int,
+        *,
+        degree: float = 2,
+        changes: int | None = None,
+        kinds: Sequence[str] = generation.KINDS_OF_CHANGE,
+        noise_changes: int = 0,
+        law: str = "gaussian",
+        symbolic: bool = False,
+        seed: int = 0,
+    ) -> Model:
+        """A random model on X0, X1, ..., whose names say nothing about its causal order.
+
+        `degree` is the mean number of neighbours. `changes` edges differ (a fifth by default), each in a
+        way drawn from `kinds`. The numbers are those of `with_numbers`, unless `symbolic` is set.
+        """
+        kinds = [kinds] if isinstance(kinds, str) else kinds
+        parts = generation.random_parts(nodes, degree, changes, kinds, noise_changes, law, seed)
+        return cls(*(parts if symbolic else generation.with_numbers(*parts, seed)))
+
+    @cached_property
+    def incoming(self) -> Mapping[str, tuple[Edge, ...]]:
+        """Each node's incoming edges in G1 ∪ G2."""
+        return self._grouped("target")
+
+    @cached_property
+    def outgoing(self) -> Mapping[str, tuple[Edge, ...]]:
+        """Each node's outgoing edges in G1 ∪ G2."""
+        return self._grouped("source")
+
+    @cached_property
+    def difference(self) -> frozenset[tuple[str, str]]:
+        """The edges of the difference graph D, as (source, target)."""
+        return frozenset((edge.source, edge.target) for edge in self.edges if edge.differs)
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        """The nodes with an incoming edge in D."""
+        return frozenset(target for _, target in self.difference)
+
+    @cached_property
+    def unknowns(self) -> tuple[Unknown, ...]:
+        """The parameters that have no number; none in a numeric model."""
+        parameters = [edge.coefficient(env) for edge in self.edges for env in (1, 2)]
+        parameters += [node.noise(env) for node in self.nodes.values() for env in (1, 2)]
+        return tuple(dict.fromkeys(value for value in parameters if isinstance(value, Unknown)))
+
+    def ancestors(self, names: Iterable[str]) -> set[str]:
+        """The named nodes and all their ancestors in G1 ∪ G2."""
+        found = set(names)
+        waiting = list(found)
+        while waiting:
+            for edge in self.incoming[waiting.pop()]:
+                if edge.source not in found:
+                    found.add(edge.source)
+                    waiting.append(edge.source)
+        return found
+
+    def observed(self, names: Given) -> tuple[str, ...]:
+        """Check that these are observed nodes, and sort them. A bare string is one name."""
+        listed = [names] if isinstance(names, str) else list(() if names is None else names)
+        for name in listed:
+            if not isinstance(name, str) or name not in self.nodes:
+                raise ModelError(f"The model has no node {name!r}. {suggestion(name, self.variables)}")
+            if self.nodes[name].latent:
+                raise ModelError(f"{name} is latent, so it cannot be queried or conditioned on.")
+        return tuple(sorted(set(listed)))
+
+    def query(self, x: str, y: str, given: Given = ()) -> Query:
+        """Check a question about two variables given others."""
+        if len(self.observed([x, y])) == 1:
+            raise ModelError(f"A query needs two different variables, but both are {x}.")
+        conditioned = self.observed(given)
+        for name in (x, y):
+            if name in conditioned:
+                raise ModelError(f"{name} is queried, so it cannot also be in `given`.")
+        return Query(x, y, conditioned)
+
+    def with_numbers(self, seed: int = 0) -> Model:
+        """This model with a seeded number for each symbol.
+
+        Coefficients lie in ±[0.3, 1], and the two values of a changed one at least 0.5 apart. Noise
+        variances lie in [0.5, 1.5], and a changed one grows or shrinks two- to fourfold.
+        """
+        return Model(*generation.with_numbers(list(self.nodes.values()), self.edges, seed))
+
+    def sample(self, n: int | tuple[int, int], *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Draw `n` rows from each environment, or `(n1, n2)`. Symbols get the values of `with_numbers`."""
+        from diffsep.model.sampling import sample_environment
+
+        first, second = n if isinstance(n, tuple | list) else (n, n)
+        numeric = self.with_numbers(seed)
+        return sample_environment(numeric, 1, first, seed), sample_environment(numeric, 2, second, seed)
+
+    def to_networkx(self, env: int) -> nx.DiGraph[str]:
+        """G1 or G2, with the attributes that `from_networkx` reads."""
+        import networkx as nx
+
+        check_environment(env)
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        for name, node in self.nodes.items():
+            graph.add_node(name, latent=node.latent, changed=node.noise_changed)
+            if (variance := node.variances[env - 1]) is not None:
+                graph.nodes[name]["noise"] = variance
+        for edge in self.edges:
+            if edge.is_in(env):
+                graph.add_edge(edge.source, edge.target, changed=edge.differs)
+                if (beta := edge.betas[env - 1]) is not None:
+                    graph.edges[edge.source, edge.target]["weight"] = beta
+        return graph
+
+    def plot(self) -> Picture:
+        """G1, G2 and D side by side. Needs the `plot` extra."""
+        from diffsep.report.model_picture import model_picture
+
+        return model_picture(self)
+
+    def __str__(self) -> str:
+        return "\n".join(self._statements())
+
+    def __repr__(self) -> str:
+        return f"Model.parse({self.notation!r})"
+
+    @property
+    def notation(self) -> str:
+        """The model on one line."""
+        return "; ".join(self._statements())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and (self is other or self._identity == other._identity)
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def _identity(self) -> frozenset[Node | Edge]:
+        return frozenset([*self.nodes.values(), *self.edges])
+
+    def _statements(self) -> Iterable[str]:
+        return printing.statements(list(self.nodes.values()), self.edges)
+
+    def _grouped(self, end: str) -> Mapping[str, tuple[Edge, ...]]:
+        groups: dict[str, list[Edge]] = {name: [] for name in self.nodes}
+        for edge in self.edges:
+            groups[getattr(edge, end)].append(edge)
+        return frozendict((name, tuple(group)) for name, group in groups.items())
+
+    def _causal_order(self) -> tuple[str, ...]:
+        parents = {name: [edge.source for edge in edges] for name, edges in self.incoming.items()}
+        try:
+            return tuple(graphlib.TopologicalSorter(parents).static_order())
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            steps = set(pairwise(cycle))
+            line = max(edge.line or 0 for edge in self.edges if (edge.source, edge.target) in steps)
+            raise ModelError(
+                f"{f'Line {line}: ' if line else ''}{' -> '.join(cycle[:20])} is a cycle. "
+                "Both environments must share one causal order."
+            ) from None
+
+
+def check_environment(env: object) -> None:
+    if env not in (1, 2):
+        raise OptionError(f"env must be 1 or 2, not {env!r}.")

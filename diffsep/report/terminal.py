@@ -1,0 +1,49 @@
+"""Pieces that every terminal view shares."""
+
+import io
+import re
+import sys
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDTH_WITHOUT_TERMINAL = 120
+
+
+def text(content: object, style: str = "") -> Text:
+    """Users' text as text: neither rich's markup nor the terminal's control codes take effect."""
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], str(content)), style=style)
+
+
+def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
+    """An empty table in the house style. Long cells fold; none is cut short."""
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        result.add_column(text(header), justify="right" if header in numeric else "left", overflow="fold")
+    return result
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "" if value is None else f"{value:.{digits}g}"
+
+
+def p_value(value: float | None) -> str:
+    return "<1e-300" if value is not None and value < 1e-300 else number(value, 2)
+
+
+def plain_text(view: RenderableType) -> str:
+    """A view without colour, as a result prints in Python or into a file."""
+    buffer = io.StringIO()
+    Console(file=buffer, width=_WIDTH_WITHOUT_TERMINAL, color_system=None, force_jupyter=False).print(view)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def show(view: RenderableType) -> None:
+    """Print a view to standard output."""
+    if sys.stdout.isatty():
+        Console().print(view)
+    else:
+        print(plain_text(view))

@@ -1,0 +1,1 @@
+"""Graphical criteria: diff-separation with its paths, and the invariance criterion."""
