@@ -1,0 +1,192 @@
+"""What a result says, as sentences and tables of text. The terminal and the page both lay these out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency, Mechanism
+from diffsep.errors import listing
+from diffsep.report.terminal import number, p_value
+from diffsep.tables.samples import Notice
+
+# These notices change what the absence or presence of an edge means, so they stay with the result.
+_CAVEATS = ("cap", "fixed")
+_WORDY_COLUMNS = ("edge", "pair", "variable", "changed", "given", "equal given", "arrows")
+_SHOWN_SETTINGS = ("oracle", "test", "estimator", "alpha")
+MEASURES = {"coefficient": "coefficient", "information": "information", "correlation": "partial correlation"}
+
+
+class Style(NamedTuple):
+    """How a medium writes edges, and how many names in a set and rows in a side table it has room for."""
+
+    arrow: str
+    line: str
+    most_names: int
+    most_rows: int
+
+    def edge(self, source: str, target: str, directed: bool = False) -> str:
+        return f"{source} {self.arrow if directed else self.line} {target}"
+
+    def names(self, names: Sequence[str] | None) -> str:
+        return "" if names is None else listing(names, self.most_names) or "nothing"
+
+
+class Section(NamedTuple):
+    """A titled table, which may have no columns, and the sentences below it."""
+
+    title: str
+    columns: Mapping[str, Sequence[str]]
+    notes: Sequence[str] = ()
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.columns.values(), strict=True))
+
+    @property
+    def numeric(self) -> tuple[str, ...]:
+        return tuple(header for header in self.columns if header not in _WORDY_COLUMNS)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def headline(graph: DifferenceGraph) -> str:
+    variables = counted(len(graph.variables), "variable")
+    if not graph.evidence:
+        return f"No changed edge was found among {variables}"
+    return f"{counted(len(graph.evidence), 'changed edge')} among {variables}"
+
+
+def context(graph: DifferenceGraph) -> list[str]:
+    """What was compared, and how."""
+    lines = [
+        f"Environment {index}: {source.label} ({counted(source.n, 'row')})"
+        for index, source in enumerate(graph.environments, 1)
+        if source.n is not None
+    ]
+    if "method" in graph.settings:
+        chosen = (f"{key} {graph.settings[key]}" for key in _SHOWN_SETTINGS if graph.settings.get(key))
+        lines.append(", ".join([f"Method: {graph.settings['method']}", *chosen]))
+    return lines
+
+
+def caveats(graph: DifferenceGraph) -> list[Notice]:
+    return [notice for notice in graph.notices if notice.kind in _CAVEATS]
+
+
+def asides(graph: DifferenceGraph) -> list[Notice]:
+    return [notice for notice in graph.notices if notice.kind not in _CAVEATS]
+
+
+def edge_section(graph: DifferenceGraph, style: Style) -> Section:
+    columns = _evidence_columns(graph.evidence, style)
+    notes = []
+    if "in 1" in columns:
+        meaning = {
+            "coefficient": "the left name's coefficient when the right one is regressed on it and `given`",
+            "information": "the pair's mutual information, conditional on `given`",
+        }.get(
+            graph.measure, f"the pair's {MEASURES.get(graph.measure, graph.measure)}, conditional on `given`"
+        )
+        notes.append(f"in 1, in 2: {meaning.replace('`given`', 'the given set')}.")
+    if any(edge.low is not None for edge in graph.evidence):
+        notes.append("change: in 2 minus in 1, with its 95% interval.")
+    if graph.undirected:
+        notes.append(f"{style.edge('a', 'b')}: the relation changed, but its direction is not identified.")
+    if "equal given" in columns:
+        notes.append(
+            "equal given: under this set the change vanishes, as if a hidden common cause had changed."
+        )
+    return Section("Edges", columns, notes)
+
+
+def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
+    """Whichever of the conflicts, curved pairs, mechanisms and frequencies the result has."""
+    sections = []
+    if graph.conflicts:
+        shown = [conflict.message for conflict in graph.conflicts[: style.most_rows]]
+        sections.append(Section("Conflicts", {}, shown + _rest(graph.conflicts, style, "conflicts")))
+    if graph.curved:
+        columns = _evidence_columns(graph.curved[: style.most_rows], style)
+        note = "These are not edges: one curve, seen over two ranges, explains each change of slope."
+        sections.append(Section("Curved pairs", columns, [*_rest(graph.curved, style, "curved"), note]))
+    if graph.mechanisms:
+        sections.append(_mechanism_section(graph.mechanisms, style))
+    if graph.frequencies:
+        sections.append(_frequency_section(graph, style))
+    return sections
+
+
+def change_text(edge: Evidence) -> str:
+    if edge.difference is None:
+        return ""
+    change = f"{edge.difference:+.3g}"
+    if edge.low is None or edge.high is None:
+        return change
+    above, below = number(edge.high - edge.difference, 2), number(edge.difference - edge.low, 2)
+    return (
+        f"{change} ± {above}" if above == below else f"{change} ({number(edge.low)} to {number(edge.high)})"
+    )
+
+
+def _evidence_columns(edges: Sequence[Evidence], style: Style) -> dict[str, list[str]]:
+    conditioned = any(edge.given for edge in edges)
+    return _filled(
+        {
+            "edge": (style.edge(edge.source, edge.target, edge.directed) for edge in edges),
+            "in 1": (number(edge.first) for edge in edges),
+            "in 2": (number(edge.second) for edge in edges),
+            "change": map(change_text, edges),
+            "p": (p_value(edge.p_value) for edge in edges),
+            "adj. p": (p_value(edge.adjusted_p_value) for edge in edges),
+            "given": (style.names(edge.given) if conditioned else "" for edge in edges),
+            "equal given": (style.names(edge.equalised_by) for edge in edges),
+        }
+    )
+
+
+def _mechanism_section(mechanisms: Sequence[Mechanism], style: Style) -> Section:
+    top = mechanisms[: style.most_rows]
+    columns = {
+        "variable": (mechanism.variable for mechanism in top),
+        "changed": (", ".join(mechanism.changes) for mechanism in top),
+        "score": (f"{mechanism.score:.1f}" for mechanism in top),
+        "adj. p": (p_value(mechanism.adjusted_p_value) for mechanism in top),
+        "noise ratio": (number(mechanism.noise_ratio) for mechanism in top),
+        "shift": (number(mechanism.intercept_shift) for mechanism in top),
+    }
+    remarks = [
+        f"One factor, {number(mechanism.scale_factor)}, fits every change in {mechanism.variable}: "
+        "a change of its units would look the same."
+        for mechanism in mechanisms
+        if mechanism.scale_factor is not None
+    ]
+    notes = _rest(mechanisms, style, "mechanisms") + remarks[: style.most_rows]
+    return Section("Changed mechanisms, strongest first", _filled(columns), notes)
+
+
+def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:
+    def arrows(pair: Frequency) -> str:
+        shares = ((pair.forward, pair.x, pair.y), (pair.backward, pair.y, pair.x))
+        return "; ".join(f"{style.edge(x, y, True)} {share:.0%}" for share, x, y in shares if share)
+
+    ranked = sorted(graph.frequencies, key=lambda pair: -pair.edge)
+    roomy = style._replace(most_rows=style.most_rows + len(graph.evidence))
+    top = ranked[: roomy.most_rows]
+    columns = {
+        "pair": (style.edge(pair.x, pair.y) for pair in top),
+        "found in": (f"{pair.edge:.0%}" for pair in top),
+        "arrows": map(arrows, top),
+    }
+    return Section("Stability over subsamples", _filled(columns), _rest(ranked, roomy, "frequencies"))
+
+
+def _filled(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    """Without the columns that the method leaves empty."""
+    listed = {header: list(cells) for header, cells in columns.items()}
+    return {header: cells for header, cells in listed.items() if any(cells)}
+
+
+def _rest(items: Sequence[object], style: Style, field: str) -> list[str]:
+    hidden = len(items) - style.most_rows
+    return [f"And {hidden:,} more: see `{field}` in the JSON."] if hidden > 0 else []
