@@ -1,0 +1,118 @@
+"""`diffsep discover`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from diffsep.cli.options import MODEL_HELP, Jobs, Json, Outputs, ReadingName, Scheduler, Seed, names
+from diffsep.errors import OptionError
+
+# The other options are keywords of `diffsep.discover`, under the same names.
+_HANDLED_HERE = ("tables", "model", "as_json", "outputs", "stability", "jobs", "scheduler", "truth")
+_LISTS = ("groups", "columns", "exclude", "categorical", "sheet")
+
+
+def _option(metavar: str, description: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=description, show_default=False)
+
+
+def _flag(flag: str, description: str) -> Any:
+    return typer.Option(flag, help=description, show_default=False)
+
+
+def discover(
+    context: typer.Context,
+    tables: Annotated[
+        list[Path] | None, typer.Argument(metavar="[A [B]]", help="Two tables, or one with --by.")
+    ] = None,
+    model: Annotated[
+        str | None, _option("MODEL", f"Ask an oracle instead of data. {MODEL_HELP}", "--model")
+    ] = None,
+    method: Annotated[str | None, _option("NAME", "guided (default), ldiffpc, brute-force or idi.")] = None,
+    alpha: Annotated[float | None, _option("LEVEL", "Level of the tests (default 0.05).")] = None,
+    knowledge: Annotated[Path | None, _option("FILE", "Tiers and known arrows, in TOML.")] = None,
+    as_json: Json = False,
+    outputs: Outputs = None,
+    seed: Seed = 0,
+    by: Annotated[str | None, _option("COLUMN", "Split one table by this column.")] = None,
+    groups: Annotated[str | None, _option("U,V", "The two values of --by to compare.")] = None,
+    columns: Annotated[str | None, _option("a,b,c", "Use only these columns.")] = None,
+    exclude: Annotated[str | None, _option("a,b,c", "Leave these columns out.")] = None,
+    top: Annotated[int | None, _option("N", "Use the N most variable columns.")] = None,
+    transform: Annotated[str | None, _option("NAME", "log or log1p.")] = None,
+    transpose: Annotated[bool, _flag("--transpose", "The variables are in rows.")] = False,
+    sheet: Annotated[str | None, _option("NAME[,NAME]", "The sheet of both workbooks, or of each.")] = None,
+    separator: Annotated[str | None, _option("CHAR", "Between cells, where that is ambiguous.")] = None,
+    decimal: Annotated[str | None, _option("CHAR", "Decimal mark, where that is ambiguous.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "Text encoding, where that is ambiguous.")] = None,
+    keep_outliers: Annotated[bool, _flag("--keep-outliers", "guided: do not set wild rows aside.")] = False,
+    test: Annotated[str | None, _option("NAME", "ldiffpc: robust (default), f or permutation.")] = None,
+    search: Annotated[str | None, _option("NAME", "ldiffpc: growing (default) or neighbours.")] = None,
+    oracle: Annotated[str | None, _option("NAME", "ldiffpc: algebra (default) or diff-separation.")] = None,
+    reading: ReadingName = None,
+    max_set_size: Annotated[int | None, _option("K", "ldiffpc, idi: cap the conditioning sets.")] = None,
+    colliders: Annotated[
+        str | None, _option("RULE", "ldiffpc, idi: conservative (default), first, lemma-2.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, _option("SECONDS", "ldiffpc, idi: refuse a longer search (3600).")
+    ] = None,
+    estimator: Annotated[
+        str | None, _option("NAME", "idi: gaussian, discrete, knn, mixed or correlation.")
+    ] = None,
+    categorical: Annotated[str | None, _option("a,b,c", "idi: numeric columns that are categories.")] = None,
+    stability: Annotated[int | None, _option("N", "Count each edge over N subsamples.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    truth: Annotated[str | None, _option("MODEL", "Score the result against this model.")] = None,
+) -> None:
+    """Find the direct effects that differ between two tables."""
+    import diffsep
+    from diffsep.report.graph_terminal import graph_view, notices_view
+    from diffsep.report.saving import check_graph_destination, save_graph
+    from diffsep.report.terminal import plain_text, show
+
+    tables = tables or []
+    if len(tables) > 2 or bool(tables) == (model is not None):
+        raise OptionError("Give two tables, or one table with --by COLUMN, or --model MODEL.")
+    if stability is None and (jobs is not None or scheduler is not None):
+        raise OptionError("--jobs and --scheduler share out the subsamples of --stability N, so add that.")
+    inputs = [path for path in (*tables, model, knowledge, truth) if path is not None]
+    for path in outputs or ():
+        check_graph_destination(path, inputs)
+    true_model = None if truth is None else diffsep.Model.load(truth)
+
+    options = _method_options(context.params)
+    subjects = tables if model is None else [diffsep.Model.load(model)]
+    if stability is None:
+        graph = diffsep.discover(*subjects, **options)
+    else:
+        graph = diffsep.stability(*subjects, subsamples=stability, jobs=jobs, scheduler=scheduler, **options)
+
+    if notices := plain_text(notices_view(graph)).strip():
+        print(notices, file=sys.stderr)
+    if as_json:
+        print(graph.to_json())
+    else:
+        show(graph_view(graph))
+    if true_model is not None:
+        print(
+            f"Against the truth: {diffsep.score(graph, true_model)}",
+            file=sys.stderr if as_json else sys.stdout,
+        )
+    for path in outputs or ():
+        save_graph(graph, path, inputs)
+
+
+def _method_options(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Only the options that were given, so that each default is stated once, by the method."""
+    options: dict[str, Any] = {
+        name: names(value) if name in _LISTS else value
+        for name, value in parameters.items()
+        if name not in _HANDLED_HERE and value is not None and value is not False
+    }
+    if len(options.get("sheet", ())) == 1:
+        options["sheet"] = options["sheet"][0]
+    return options

@@ -1,0 +1,70 @@
+"""One entry point for every method."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import diffsep
+from diffsep.discovery.result import DifferenceGraph
+from diffsep.equality.protocol import EqualityTest
+from diffsep.errors import OptionError, require_choice, suggestion
+from diffsep.model.model import Model
+from diffsep.tables.samples import TableOptions
+
+METHODS = ("guided", "ldiffpc", "brute-force", "idi")
+
+
+def discover(first: Any, second: Any = None, *, method: str | None = None, **options: Any) -> DifferenceGraph:
+    """Find the direct effects that differ between two environments.
+
+    Parameters
+    ----------
+    first, second
+        Two tables (data frames, arrays, paths or `Covariance` summaries), one table with `by`, or a `Model`.
+    method
+        "guided", the most accurate on linear data and the default; "ldiffpc", the default for a model;
+        "brute-force"; or "idi", for curved relations and categories.
+    **options
+        Those of `guided`, `ldiffpc` or `idi`.
+
+    Examples
+    --------
+    >>> a, b = Model.example("witness-a").sample(2000, seed=0)
+    >>> len(discover(a, b).edges)
+    1
+    """
+    if method is None:
+        method = "ldiffpc" if isinstance(first, Model | EqualityTest) else "guided"
+    require_choice("method", method, METHODS)
+    if method == "guided" and isinstance(first, Model | EqualityTest):
+        raise OptionError(
+            'The guided method needs tables. Sample from the model, or use the method "ldiffpc".'
+        )
+    _check_options(method, options)
+    return _function(method)(first, second, **options)
+
+
+def _function(method: str) -> Callable[..., DifferenceGraph]:
+    if method == "brute-force":
+        return functools.partial(diffsep.ldiffpc, search="brute-force")
+    function: Callable[..., DifferenceGraph] = getattr(diffsep, method)
+    return function
+
+
+@functools.cache
+def _option_names(method: str) -> list[str]:
+    parameters = inspect.signature(_function(method)).parameters.values()
+    return [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), *TableOptions.__annotations__]
+
+
+def _check_options(method: str, options: Iterable[str]) -> None:
+    for name in options:
+        if name not in _option_names(method):
+            owners = [other for other in METHODS if name in _option_names(other)]
+            advice = (
+                f"Choose the method {' or '.join(owners)}."
+                if owners
+                else suggestion(name, _option_names(method))
+            )
+            raise OptionError(f"The {method} method has no option {name}. {advice}")

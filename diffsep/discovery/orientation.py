@@ -1,0 +1,155 @@
+"""From a skeleton to arrows: knowledge first, then what the data say, then Meek's rules.
+
+Arrows are proposed in rounds and judged together, so the result depends on no order of names. A pair whose
+proposals disagree, or would close a cycle, stays undirected and is listed.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from diffsep.discovery.knowledge import Knowledge, Pair, Point, unordered
+from diffsep.discovery.result import Conflict
+
+Triple = tuple[str, str, str]
+
+
+class Pattern(NamedTuple):
+    """Each edge as (source, target, directed), in sorted order, and the conflicts."""
+
+    edges: tuple[tuple[str, str, bool], ...]
+    conflicts: tuple[Conflict, ...]
+
+
+def known_skeleton(found: Iterable[Pair], knowledge: Knowledge) -> set[Pair]:
+    """The pairs that are joined once the knowledge has had its say."""
+    return {unordered(*pair) for pair in (*found, *knowledge.required)} - set(knowledge.unchanged)
+
+
+def orient(
+    found: Collection[Pair],
+    proposals: Iterable[Sequence[Pair]],
+    non_colliders: Collection[Triple],
+    knowledge: Knowledge,
+) -> Pattern:
+    """Orient the pairs that the data `found` joined.
+
+    Each of `proposals` is a group of arrows that stand or fall together, such as the two of a collider.
+    `non_colliders` are the unshielded triples (x, middle, y) that are definitely not colliders.
+    """
+    graph = _PartialGraph(known_skeleton(found, knowledge), knowledge)
+    graph.conflicts += _skeleton_clashes({unordered(*pair) for pair in found}, knowledge)
+    graph.apply_knowledge()
+    known = set(graph.arrows)
+    graph.propose([arrow for group in proposals if graph.is_allowed(group) for arrow in group])
+    while implied := list(graph.meek_arrows(non_colliders)):
+        graph.propose(implied)
+    for x, middle, y in non_colliders:
+        inward = {(x, middle), (y, middle)}
+        for source, target in inward & known if inward <= graph.arrows else ():
+            message = (
+                f"The knowledge makes {x} -> {middle} <- {y} a collider, though the data say it is none."
+            )
+            graph.conflicts.append(Conflict("knowledge", source, target, message))
+    edges = [(*arrow, True) for arrow in graph.arrows] + [
+        (*pair, False) for pair in graph.open | graph.disputed
+    ]
+    conflicts = sorted(set(graph.conflicts), key=lambda c: (c.x, c.y, c.kind, c.message))
+    return Pattern(tuple(sorted(edges)), tuple(conflicts))
+
+
+def _skeleton_clashes(found: set[Pair], knowledge: Knowledge) -> Iterator[Conflict]:
+    for x, y in knowledge.unchanged:
+        if (x, y) in found:
+            yield Conflict("knowledge", x, y, f"{x} - {y} differs in the data, but is known to be unchanged.")
+    for x, y in knowledge.required:
+        if unordered(x, y) not in found:
+            yield Conflict("knowledge", x, y, f"{x} -> {y} is required, though the data show no change.")
+
+
+class _PartialGraph:
+    def __init__(self, skeleton: set[Pair], knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.open = set(skeleton)
+        self.disputed: set[Pair] = set()
+        self.arrows: set[Pair] = set()
+        self.conflicts: list[Conflict] = []
+
+    def apply_knowledge(self) -> None:
+        tiers, required = self.knowledge.tier_of, set(self.knowledge.required)
+        implied = []
+        for x, y in list(self.open):
+            allowed = [arrow for arrow in ((x, y), (y, x)) if self.knowledge.allows(*arrow)]
+            if not allowed:
+                self._dispute(
+                    "knowledge", x, y, f"{x} - {y} differs, but the knowledge rules out both arrows."
+                )
+            elif len(allowed) == 1:
+                # Tiers and required arrows are known to be acyclic; what forbidden arrows imply is not.
+                if allowed[0] in required or (x in tiers and tiers[x] != tiers.get(y, tiers[x])):
+                    self._draw(allowed[0])
+                else:
+                    implied.append(allowed[0])
+        self.propose(implied)
+
+    def is_allowed(self, group: Sequence[Pair]) -> bool:
+        """Whether the knowledge lets these arrows stand. Those that it rules out are listed."""
+        refused = [arrow for arrow in group if not self.knowledge.allows(*arrow)]
+        for x, y in refused:
+            message = f"The data point to {x} -> {y}, which the knowledge rules out."
+            self.conflicts.append(Conflict("knowledge", x, y, message))
+        return not refused
+
+    def propose(self, arrows: Iterable[Pair]) -> None:
+        proposed = {arrow for arrow in arrows if unordered(*arrow) in self.open}
+        agreed = {(x, y) for x, y in proposed if (y, x) not in proposed}
+        for x, y in proposed - agreed:
+            if x < y:
+                self._dispute("arrows", x, y, f"The evidence points both ways on {x} - {y}.")
+        successors = self._successors(agreed)
+        for x, y in agreed:
+            if _reaches(successors, y, x):
+                self._dispute("cycle", x, y, f"{x} -> {y} would close a cycle.")
+            else:
+                self._draw((x, y))
+
+    def meek_arrows(self, non_colliders: Collection[Triple]) -> Iterator[Pair]:
+        """What Meek's rules imply for the open pairs. Rules 1, 3 and 4 use definite non-colliders only."""
+        successors = self._successors(())
+        around = defaultdict(list)
+        for x, middle, y in non_colliders:
+            around[middle] += [(x, y), (y, x)]
+        for a, b in [*self.open, *((y, x) for x, y in self.open)]:
+            beyond = [c for c, other in around[a] if other == b]
+            if (
+                any((c, a) in self.arrows for c in beyond)
+                or _reaches(successors, a, b)
+                or any({(c, b), (d, b)} <= self.arrows for c, d in around[a])
+                # The fourth rule is not in the paper, since only background knowledge needs it.
+                or (self.knowledge and any(_reaches(successors, c, b) for c in beyond))
+            ):
+                yield a, b
+
+    def _successors(self, extra: Iterable[Pair]) -> dict[Point, list[Point]]:
+        successors = defaultdict(list)
+        for earlier, later in (*self.arrows, *extra, *self.knowledge.precedence):
+            successors[earlier].append(later)
+        return successors
+
+    def _draw(self, arrow: Pair) -> None:
+        self.open.remove(unordered(*arrow))
+        self.arrows.add(arrow)
+
+    def _dispute(self, kind: str, x: str, y: str, message: str) -> None:
+        self.open.remove(unordered(x, y))
+        self.disputed.add(unordered(x, y))
+        self.conflicts.append(Conflict(kind, x, y, message))
+
+
+def _reaches(successors: dict[Point, list[Point]], start: Point, goal: Point) -> bool:
+    seen, waiting = {start}, [start]
+    while waiting and goal not in seen:
+        fresh = [point for point in successors.get(waiting.pop(), ()) if point not in seen]
+        seen.update(fresh)
+        waiting += fresh
+    return goal in seen
