@@ -1,0 +1,1 @@
+"""Tests of equal conditional mutual information, and the estimators behind them."""
