@@ -39,6 +39,7 @@ class _Document(msgspec.Struct):
     mechanisms: tuple[Mechanism, ...] = ()
     frequencies: tuple[Frequency, ...] = ()
     notices: tuple[Notice, ...] = ()
+    scales: tuple[float, ...] = ()
 
 
 _SHARED_FIELDS = [name for name in _Document.__struct_fields__ if name not in ("format", "edges")]
@@ -82,6 +83,8 @@ def _check(document: _Document) -> None:
     for name, count in Counter(document.variables).items():
         if count > 1:
             raise msgspec.ValidationError(f"the variable {name!r} is listed twice")
+    if len(document.scales) not in (0, len(document.variables)) or not all(s > 0 for s in document.scales):
+        raise msgspec.ValidationError("`scales` must hold a positive number for each variable")
     named = {name for edge in document.edges + document.curved for name in (edge.source, edge.target)}
     named |= {mechanism.variable for mechanism in document.mechanisms}
     for name in sorted(named - set(document.variables)):

@@ -10,9 +10,9 @@ from diffsep.tables.samples import Notice
 
 # These notices change what the absence or presence of an edge means, so they stay with the result.
 _CAVEATS = ("cap", "fixed")
-_WORDY_COLUMNS = ("edge", "pair", "variable", "changed", "given", "equal given", "arrows")
+_WORDY_COLUMNS = ("edge", "pair", "triple", "variable", "changed", "given", "equal given", "arrows")
 _SHOWN_SETTINGS = ("oracle", "test", "estimator", "alpha")
-MEASURES = {"coefficient": "coefficient", "information": "information", "correlation": "partial correlation"}
+_MEASURES = {"information": "mutual information", "correlation": "partial correlation"}
 
 
 class Style(NamedTuple):
@@ -50,6 +50,21 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def measure_name(graph: DifferenceGraph) -> str:
+    return _MEASURES.get(graph.measure, graph.measure)
+
+
+def standardised_changes(graph: DifferenceGraph) -> list[float | None]:
+    """Each edge's change, free of units: a coefficient's is in pooled SDs of the target per SD of the source."""
+    if graph.measure != "coefficient" or not graph.scales:
+        return [edge.difference for edge in graph.evidence]
+    scale = dict(zip(graph.variables, graph.scales, strict=True))
+    return [
+        None if edge.difference is None else edge.difference * scale[edge.source] / scale[edge.target]
+        for edge in graph.evidence
+    ]
+
+
 def headline(graph: DifferenceGraph) -> str:
     variables = counted(len(graph.variables), "variable")
     if not graph.evidence:
@@ -82,13 +97,9 @@ def edge_section(graph: DifferenceGraph, style: Style) -> Section:
     columns = _evidence_columns(graph.evidence, style)
     notes = []
     if "in 1" in columns:
-        meaning = {
-            "coefficient": "the left name's coefficient when the right one is regressed on it and `given`",
-            "information": "the pair's mutual information, conditional on `given`",
-        }.get(
-            graph.measure, f"the pair's {MEASURES.get(graph.measure, graph.measure)}, conditional on `given`"
-        )
-        notes.append(f"in 1, in 2: {meaning.replace('`given`', 'the given set')}.")
+        is_slope = graph.measure == "coefficient"
+        meaning = "slope of the right name on the left" if is_slope else measure_name(graph)
+        notes.append(f"in 1, in 2: the {meaning}{', adjusted for the given set' * ('given' in columns)}.")
     if any(edge.low is not None for edge in graph.evidence):
         notes.append("change: in 2 minus in 1, with its 95% interval.")
     if graph.undirected:
@@ -105,11 +116,11 @@ def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
     sections = []
     if graph.conflicts:
         shown = [conflict.message for conflict in graph.conflicts[: style.most_rows]]
-        sections.append(Section("Conflicts", {}, shown + _rest(graph.conflicts, style, "conflicts")))
+        sections.append(Section("Conflicts", {}, shown + rest(graph.conflicts, style, "conflicts")))
     if graph.curved:
         columns = _evidence_columns(graph.curved[: style.most_rows], style)
         note = "These are not edges: one curve, seen over two ranges, explains each change of slope."
-        sections.append(Section("Curved pairs", columns, [*_rest(graph.curved, style, "curved"), note]))
+        sections.append(Section("Curved pairs", columns, [*rest(graph.curved, style, "curved"), note]))
     if graph.mechanisms:
         sections.append(_mechanism_section(graph.mechanisms, style))
     if graph.frequencies:
@@ -131,7 +142,7 @@ def change_text(edge: Evidence) -> str:
 
 def _evidence_columns(edges: Sequence[Evidence], style: Style) -> dict[str, list[str]]:
     conditioned = any(edge.given for edge in edges)
-    return _filled(
+    return filled(
         {
             "edge": (style.edge(edge.source, edge.target, edge.directed) for edge in edges),
             "in 1": (number(edge.first) for edge in edges),
@@ -161,8 +172,8 @@ def _mechanism_section(mechanisms: Sequence[Mechanism], style: Style) -> Section
         for mechanism in mechanisms
         if mechanism.scale_factor is not None
     ]
-    notes = _rest(mechanisms, style, "mechanisms") + remarks[: style.most_rows]
-    return Section("Changed mechanisms, strongest first", _filled(columns), notes)
+    notes = rest(mechanisms, style, "mechanisms") + remarks[: style.most_rows]
+    return Section("Changed mechanisms, strongest first", filled(columns), notes)
 
 
 def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:
@@ -178,15 +189,15 @@ def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:
         "found in": (f"{pair.edge:.0%}" for pair in top),
         "arrows": map(arrows, top),
     }
-    return Section("Stability over subsamples", _filled(columns), _rest(ranked, roomy, "frequencies"))
+    return Section("Stability over subsamples", filled(columns), rest(ranked, roomy, "frequencies"))
 
 
-def _filled(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+def filled(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
     """Without the columns that the method leaves empty."""
     listed = {header: list(cells) for header, cells in columns.items()}
     return {header: cells for header, cells in listed.items() if any(cells)}
 
 
-def _rest(items: Sequence[object], style: Style, field: str) -> list[str]:
+def rest(items: Sequence[object], style: Style, field: str) -> list[str]:
     hidden = len(items) - style.most_rows
     return [f"And {hidden:,} more: see `{field}` in the JSON."] if hidden > 0 else []

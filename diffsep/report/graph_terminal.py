@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
-from rich.text import Text
+from rich.padding import Padding
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.report import graph_summary as summary
-from diffsep.report.terminal import table, text
+from diffsep.report.terminal import plain_text, table, text
 
 _STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
 _DETAILS = ("given", "equal given", "changed", "arrows")
@@ -31,6 +31,11 @@ def graph_view(graph: DifferenceGraph) -> RenderableType:
 def notices_view(graph: DifferenceGraph) -> RenderableType:
     """The notices that `graph_view` does not show, one to a line. Nothing at all if there are none."""
     return Group(*(text(f"Note: {notice.message}") for notice in summary.asides(graph)))
+
+
+def graph_text(graph: DifferenceGraph) -> str:
+    """Both views, as a result prints in Python."""
+    return "\n\n".join(filter(None, map(plain_text, (graph_view(graph), notices_view(graph)))))
 
 
 def _section(section: summary.Section) -> list[RenderableType]:
@@ -55,8 +60,8 @@ class _FittedTable:
             column.no_wrap = column.justify == "right"
         for row in range(len(self.section.rows)):
             first, *others = (text(columns[header][row]) for header in kept)
-            details = [
-                text(f"  {header}: {columns[header][row]}", "dim") for header in moved if columns[header][row]
-            ]
-            result.add_row(Text("\n").join([first, *details]), *others)
+            details = (f"{header}: {columns[header][row]}" for header in moved if columns[header][row])
+            result.add_row(
+                Group(first, *(Padding.indent(text(line, "dim"), _GAP) for line in details)), *others
+            )
         yield result

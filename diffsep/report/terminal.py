@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+from typing import TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -13,9 +14,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH_WITHOUT_TERMINAL = 120
 
 
+def printable(content: object) -> str:
+    """Control codes spelt out: a terminal would obey them, and XML cannot hold them."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(content))
+
+
 def text(content: object, style: str = "") -> Text:
     """Users' text as text: neither rich's markup nor the terminal's control codes take effect."""
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], str(content)), style=style)
+    return Text(printable(content), style=style)
 
 
 def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
@@ -41,9 +47,10 @@ def plain_text(view: RenderableType) -> str:
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def show(view: RenderableType) -> None:
-    """Print a view to standard output."""
-    if sys.stdout.isatty():
-        Console().print(view)
-    else:
-        print(plain_text(view))
+def show(view: RenderableType, file: TextIO | None = None) -> None:
+    """Print a view, to standard output by default. An empty view prints nothing."""
+    file = file or sys.stdout
+    if file.isatty():
+        Console(file=file).print(view)
+    elif content := plain_text(view):
+        print(content, file=file)

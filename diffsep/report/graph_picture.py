@@ -1,0 +1,85 @@
+"""The difference graph as a picture: colour is the sign of a change, and width its size."""
+
+from diffsep.discovery.result import DifferenceGraph, Evidence
+from diffsep.report import graph_summary as summary
+from diffsep.report import palette
+from diffsep.report.diagram import MOST_LABELLED_LINKS, Box, Link, Panel, diagram
+from diffsep.report.picture import Picture
+
+_MOST_IDLE_VARIABLES = 24
+_THINNEST, _THICKEST = 0.7, 4.5
+_CHANGED = Box(fill=palette.MARK, width=1.2)
+_FIXED = Box(fill=palette.SHADE, dashed=True)
+_IDLE = Box(border=palette.FAINT, ink=palette.MUTED)
+
+
+def graph_picture(graph: DifferenceGraph) -> Picture:
+    changes = summary.standardised_changes(graph)
+    largest = max((abs(change) for change in changes if change), default=0)
+    labelled = len(graph.evidence) <= MOST_LABELLED_LINKS
+    links = {
+        (edge.source, edge.target): Link(
+            palette.change_colour(change),
+            _width(abs(change) / largest) if change else Link().width,
+            edge.directed,
+            _label(edge) if labelled else "",
+        )
+        for edge, change in zip(graph.evidence, changes, strict=True)
+    }
+    boxes = _boxes(graph)
+    panel = Panel("" if links else summary.headline(graph), boxes, links)
+    inputs = [source.path for source in graph.environments if source.path]
+    return diagram([panel], _legend(graph, panel, largest), _caption(graph, panel), inputs)
+
+
+def _width(share: float) -> float:
+    return _THINNEST + (_THICKEST - _THINNEST) * share
+
+
+def _label(edge: Evidence) -> str:
+    if edge.first is None or edge.second is None:
+        return ""
+    first, second = (
+        f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}" for value in (edge.first, edge.second)
+    )
+    if first == second:
+        first, second = f"{edge.first:.4g}", f"{edge.second:.4g}"
+    return f"{first} to {second}".replace("-", "−")
+
+
+def _boxes(graph: DifferenceGraph) -> dict[str, Box]:
+    """Variables about which there is nothing to say are drawn only while they are few."""
+    looks = {name: Box() for edge in graph.evidence for name in (edge.source, edge.target)}
+    looks |= {mechanism.variable: _CHANGED for mechanism in graph.mechanisms}
+    looks |= {name: _FIXED for notice in graph.notices if notice.kind == "fixed" for name in notice.variables}
+    idle = sorted(set(graph.variables) - set(looks))
+    return dict(sorted(looks.items())) | dict.fromkeys(
+        idle if len(idle) <= _MOST_IDLE_VARIABLES else (), _IDLE
+    )
+
+
+def _legend(graph: DifferenceGraph, panel: Panel, largest: float) -> dict[str, Box | Link]:
+    measure = summary.measure_name(graph)
+    colours = {link.colour for link in panel.links.values()}
+    signs = {f"{measure} rose": palette.INCREASE, f"{measure} fell": palette.DECREASE}
+    legend: dict[str, Box | Link] = {
+        text: Link(colour, 2.5) for text, colour in signs.items() if colour in colours
+    }
+    if largest and len(panel.links) > 1:
+        unit = " SD per SD" if graph.measure == "coefficient" and graph.scales else ""
+        for size in (float(f"{largest / 4:.1g}"), float(f"{largest:.2g}")):
+            legend[f"by {size:g}{unit}"] = Link(palette.MUTED, _width(size / largest))
+    kinds = {"mechanism changed": _CHANGED, "fixed in one environment": _FIXED}
+    return legend | {text: box for text, box in kinds.items() if box in panel.boxes.values()}
+
+
+def _caption(graph: DifferenceGraph, panel: Panel) -> list[str]:
+    first, second = graph.environments
+    sentences = [f"From {first.label} to {second.label}."]
+    if any(link.label for link in panel.links.values()):
+        sentences.append(f"Labels give the {summary.measure_name(graph)} in each.")
+    if graph.undirected:
+        sentences.append("A line with no arrowhead has no identified direction.")
+    if hidden := len(graph.variables) - len(panel.boxes):
+        sentences.append(f"Not drawn: {summary.counted(hidden, 'variable')} with no change found.")
+    return [" ".join(sentences), *(notice.message for notice in graph.notices if notice.kind == "cap")]
