@@ -1,0 +1,139 @@
+"""Turning a table on its side, and splitting one into two groups."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diffsep.errors import OptionError, TableError, listing, suggestion
+from diffsep.tables.cells import is_text, levels_of, number, text_of
+from diffsep.tables.names import NameIndex, fold
+from diffsep.tables.samples import Notice
+from diffsep.tables.table import Table, counted, default_names, option, require_width, stacked
+
+_OBSERVATION = re.compile(r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep)?[ _.-]?\d+")
+
+
+def transposed(table: Table) -> Table:
+    """Rows become variables, named by the index or else by a first column of text."""
+    if table.summary is not None:
+        return table
+    require_width(f"{table.title}, transposed,", table.n)
+    positions = [k for k, name in enumerate(table.names) if name not in table.annotations]
+    names = _row_names(table)
+    if names is not None and table.ids is None:
+        del positions[0]
+    text = [k for k in positions if not table.is_numeric(k) and is_text(table.column(k))]
+    notices = table.notices
+    if text and len(text) < len(positions):  # such as a description beside each gene
+        message = (
+            f"Left out as text before transposing {table.title}: {listing(table.names[k] for k in text)}."
+        )
+        notices += (Notice("text", message),)
+        positions = sorted(set(positions) - set(text))
+    if all(map(table.is_numeric, positions)):
+        cells = stacked([table.column(k) for k in positions], table.n)
+    else:
+        cells = np.column_stack([np.asarray(table.column(k), dtype=object) for k in positions])
+    return replace(
+        table,
+        names=names or default_names(table.n),
+        columns=list(cells),
+        n=len(positions),
+        ids=np.array([table.names[k] for k in positions], dtype=object),
+        lines=None,
+        column_lines=table.lines,
+        annotations=frozenset(),
+        positional=names is None,
+        notices=notices,
+    )
+
+
+def _row_names(table: Table) -> list[str] | None:
+    if table.ids is not None:
+        return list(map(text_of, table.ids))
+    if table.names and table.summary is None and is_text(table.column(0)):
+        return list(map(text_of, table.column(0)))
+    return None
+
+
+def refuse_variables_in_rows(first: Table, second: Table) -> None:
+    """Suggest transposing where the rows, more than the columns, look like the variables."""
+    tables = first, second
+    if any(table.summary is not None for table in tables):
+        return
+    columns = [set(map(fold, table.names)) for table in tables]
+    shared = len(columns[0] & columns[1])
+    wide = all(len(table.names) > table.n for table in tables)
+    if not wide and shared >= 2:
+        return
+    rows = [{fold(name) for name in _row_names(table) or () if not name.isdigit()} for table in tables]
+    same_rows = 2 * len(rows[0] & rows[1]) > max(min(first.n, second.n), 2)
+    other_columns = shared < 2 or (first.positional and columns[0] != columns[1])
+    numbered = all(_OBSERVATION.fullmatch(fold(name)) for name in first.names[1:])
+    if same_rows and wide and not (other_columns or numbered):
+        # The same subjects measured twice also share their row names, but then the columns match too.
+        other_columns = 10 * shared < 9 * max(map(len, columns)) and first.n == second.n
+    few_rows = first.n == second.n and (first.n <= 10 and shared >= 10 * first.n)
+    if (
+        (same_rows and (other_columns or numbered))
+        or few_rows
+        or (wide and other_columns and first.n == second.n)
+    ):
+        raise TableError(
+            f"The variables seem to be in rows: {first.title} has {counted(first.n, 'row')} and "
+            f"{counted(first.names, 'column')} ({listing(first.names, 3)}). If so, use --transpose "
+            f"(transpose=True in Python). If not, name the variables with {option('columns')}."
+        )
+
+
+def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, Table]:
+    """The rows of two groups of the column `by`, which is then no variable."""
+    if table.summary is not None:
+        raise OptionError(f"A covariance matrix has no rows to split with {option('by')}.")
+    position = NameIndex(table).find(by)
+    if position is None:
+        raise OptionError(f"{table.title} has no column {by!r}. {suggestion(by, table.names)}")
+    by = table.names[position]
+    codes, levels = levels_of(table.column(position))
+    if groups is None:
+        groups = sorted(levels, key=float) if table.is_numeric(position) else levels
+        if len(groups) != 2:
+            advice = f" Choose two with {option('groups')}." if len(groups) > 2 else ""
+            raise OptionError(
+                f"Column {by!r} of {table.title} has {counted(groups, 'group')}, not two: "
+                f"{listing(groups, 12) or 'it is empty'}.{advice}"
+            )
+    chosen = [_find_group(group, levels, by) for group in groups]
+    if chosen[0] == chosen[1]:
+        raise OptionError(f"{option('groups')} must name two different groups.")
+    notices = table.notices
+    if missing := int((codes < 0).sum()):
+        message = f"Dropped {counted(missing, 'row')} with no value of {by}."
+        notices += (Notice("missing", message, (by,), table.some_ids(codes < 0)),)
+    rest = table.keeping([k for k in range(len(table.names)) if k != position])
+    first, second = (
+        replace(
+            rest.take(np.flatnonzero(codes == code)),
+            label=levels[code] if number(levels[code], ".") is None else f"{by} = {levels[code]}",
+            title=f"group {levels[code]!r} of {table.title}",
+            notices=notices,
+        )
+        for code in chosen
+    )
+    return first, second
+
+
+def _find_group(group: str, levels: list[str], by: str) -> int:
+    if group in levels:
+        return levels.index(group)
+    value = number(group, ".")
+    matches = [
+        k
+        for k, level in enumerate(levels)
+        if fold(level) == fold(group) or (value is not None and number(level, ".") == value)
+    ]
+    if len(matches) != 1:
+        raise OptionError(f"Column {by!r} has no group {group!r}. {suggestion(group, levels)}")
+    return matches[0]
