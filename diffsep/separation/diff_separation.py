@@ -103,9 +103,11 @@ def set_sizes(variables: int, max_set_size: int | None, limit: int) -> tuple[ran
     total = 0
     for size, total in enumerate(accumulate(math.comb(variables, size) for size in sizes)):
         if total > limit:
+            advice = (
+                f"Set max_set_size (--max-set-size) to {size - 1} or less." if size else "Ask about one pair."
+            )
             raise LimitError(
-                f"There are more conditioning sets for a pair than the limit of {limit:,} for a model of "
-                f"this size. Set max_set_size (--max-set-size) to {size - 1} or less."
+                f"For a model of this size the limit is {limit:,} conditioning sets for each pair. {advice}"
             )
     return sizes, total
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from diffsep.algebra.reachability import ABSENT, ancestors_in
 from diffsep.model.model import Given, Model, Query
@@ -12,6 +12,9 @@ from diffsep.model.parts import Edge
 from diffsep.separation.open_paths import open_relevant_path
 from diffsep.separation.reading import Reading, ReadingLike
 from diffsep.separation.relevance import Clause, Relevance, colliders
+
+# Yen's algorithm lists the shortest paths first, at a cost that grows quickly with both numbers.
+_MOST_NODES_BY_LENGTH = _MOST_PATHS_BY_LENGTH = 200
 
 _SENTENCES = {
     "non-collider": "non-collider {0} is in Z",
@@ -121,6 +124,19 @@ class Judge:
         witness = open_relevant_path(self._relevance, self._query.x, self._query.y)
         return self.path(witness()) if witness else None
 
+    def listing(self, most: int) -> tuple[tuple[Path, ...], bool]:
+        """At most `most` paths, and whether there are more. If any path connects, the first one does."""
+        x, y, _ = self._query
+        found = list(islice(_simple_paths(self._model, x, y), most + 1))
+        capped = len(found) > most
+        if capped and len(self._model.nodes) <= _MOST_NODES_BY_LENGTH and most <= _MOST_PATHS_BY_LENGTH:
+            found = list(islice(_shortest_paths(self._model, x, y), most))
+        listed = [self.path(nodes) for nodes in found]
+        if capped and not any(path.connects for path in listed) and (witness := self.connecting_path()):
+            listed.append(witness)
+        listed.sort(key=lambda path: (not path.connects, not path.is_open, len(path.nodes), path.nodes))
+        return tuple(listed[:most]), capped
+
     @cached_property
     def _opened(self) -> dict[int, dict[str, str]]:
         graphs = self._relevance.reading.graphs
@@ -156,6 +172,13 @@ def _edge_between(model: Model, first: str, second: str) -> Edge:
     # From the end with fewer edges, so that a hub costs nothing.
     near, far = sorted((first, second), key=lambda node: len(incoming[node]) + len(outgoing[node]))
     return next(edge for edge in incoming[near] + outgoing[near] if far in (edge.source, edge.target))
+
+
+def _shortest_paths(model: Model, x: str, y: str) -> Iterator[tuple[str, ...]]:
+    import networkx as nx
+
+    skeleton: nx.Graph[str] = nx.Graph(sorted((edge.source, edge.target) for edge in model.edges))
+    return map(tuple, nx.shortest_simple_paths(skeleton, x, y))
 
 
 def _neighbours_towards(model: Model, y: str) -> dict[str, list[str]]:

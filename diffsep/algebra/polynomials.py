@@ -1,0 +1,164 @@
+"""Partial covariances as ratios of FLINT polynomials, computed within a budget."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import flint
+
+from diffsep.algebra.reachability import Reach, influential_edges, influential_noises
+from diffsep.errors import LimitError
+from diffsep.model.model import Model
+from diffsep.model.parts import Parameter, Unknown
+
+MAX_SYMBOLS = 1_000
+MAX_TERMS = 20_000
+MAX_DIGITS = 4_000  # Python refuses to print a whole number much longer than this
+# In products of two machine words, about. FLINT cannot be interrupted, so work is charged before it is done.
+MAX_WORK = 120_000_000
+_WORK_PER_CALL = 500
+
+Polynomial = Any
+Ratio = tuple[Polynomial, Polynomial]
+Factors = list[tuple[Polynomial, int]]
+
+
+def too_large(cause: str) -> LimitError:
+    return LimitError(
+        f"The expression is too large to be useful: {cause}. To compare the environments, use "
+        "coefficients_equal, which needs no expression."
+    )
+
+
+class Reduced:
+    """One environment, cut down to the parameters on which a covariance of two residuals depends.
+
+    The residuals are those of x on `given`, and of y on `given` and, with `after_x`, on x, which is the
+    pair that governs the coefficient of x. Every other edge is set to zero and every other noise variance to
+    one, so a short answer is quick in a large, dense model.
+    """
+
+    def __init__(
+        self, model: Model, env: int, x: str, y: str, given: Sequence[str], *, after_x: bool = False
+    ) -> None:
+        conditioned, region = set(given), model.ancestors([x, y, *given])
+        first = Reach(model, [x], conditioned, env, region)
+        second = Reach(model, [y], conditioned | {x} if after_x else conditioned, env, region)
+        edges = {(e.source, e.target): e for e, _, _ in influential_edges(model, env, first, second)}
+        noises = set(influential_noises(first, second))
+        self.queried = list(dict.fromkeys((x, y)))
+        kept = noises.union(self.queried, *edges)
+        self.noises: dict[str, Parameter] = {
+            name: model.nodes[name].noise(env) if name in noises else Fraction(1)
+            for name in model.order
+            if name in kept
+        }
+        self.children: dict[str, dict[str, Parameter]] = {name: {} for name in self.noises}
+        for (source, target), edge in edges.items():
+            self.children[source][target] = edge.coefficient(env)
+        self.given = [name for name in self.noises if name in conditioned]
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        values = [*self.noises.values(), *(b for row in self.children.values() for b in row.values())]
+        return [value for value in values if isinstance(value, Unknown)]
+
+
+class Ring:
+    """Polynomials in the unknowns of some reduced environments, with one budget for all arithmetic."""
+
+    def __init__(self, *parts: Reduced, max_terms: int = MAX_TERMS) -> None:
+        unknowns = {unknown for part in parts for unknown in part.unknowns}
+        if len(unknowns) > MAX_SYMBOLS:
+            raise too_large(f"it has {len(unknowns):,} symbols, and the limit is {MAX_SYMBOLS:,}")
+        self.unknowns = sorted(unknowns, key=lambda u: (u.source is None, u.source, u.target, -u.env))
+        self._context = flint.fmpq_mpoly_ctx.get(("x", len(unknowns)), "lex")
+        self._generators = dict(zip(self.unknowns, self._context.gens(), strict=True))
+        self._max_terms, self._work = max_terms, 0
+        self._words = 1 + len(unknowns) // 8
+        self.zero, self.one = self._context.constant(0), self._context.constant(1)
+
+    def times(self, first: Polynomial, second: Polynomial) -> Polynomial:
+        self._charge(len(first) * len(second) * (self._words + _words(first) + _words(second)))
+        return first * second
+
+    def minors(self, part: Reduced) -> tuple[dict[tuple[str, str], Polynomial], Polynomial]:
+        """The partial covariances of the queried variables, as numerators over one denominator.
+
+        This is Bareiss's fraction-free elimination, in causal order, where the pivots stay small.
+        """
+        names = [*part.given, *part.queried]
+        matrix, previous = self._covariances(part, names), self.one
+        for step in range(len(part.given)):
+            pivots = matrix[step]
+            for row in range(step + 1, len(names)):
+                for column in range(row, len(names)):
+                    kept = self.times(pivots[step], matrix[row][column])
+                    matrix[row][column] = (kept - self.times(pivots[row], pivots[column])) / previous
+            previous = pivots[step]
+        last = range(len(part.given), len(names))
+        return {(names[i], names[j]): matrix[min(i, j)][max(i, j)] for i in last for j in last}, previous
+
+    def cancel(self, numerator: Polynomial, denominator: Polynomial) -> Ratio:
+        self._check_terms(numerator, denominator, slack=20)
+        common = numerator.gcd(denominator)
+        return numerator / common, denominator / common
+
+    def factors(self, above: Iterable[Polynomial], below: Iterable[Polynomial]) -> tuple[Fraction, Factors]:
+        """A ratio of products as a number and distinct irreducible factors, with their signed powers."""
+        number, found = flint.fmpq(1), list[list[Any]]()
+        for sign, polynomials in ((1, above), (-1, below)):
+            for polynomial in polynomials:
+                self._check_terms(polynomial)
+                self._charge(len(polynomial) * len(self.unknowns) ** 2)
+                content, irreducibles = polynomial.factor()
+                number *= content**sign
+                for factor, power in irreducibles:
+                    entry = next((entry for entry in found if entry[0] == factor), None)
+                    if entry is None:
+                        found.append(entry := [factor, 0])
+                    entry[1] += sign * int(power)
+        numbers = [number, *(value for factor, _ in found for value in factor.coeffs())]
+        if max(value.height_bits() for value in numbers) * 0.302 > MAX_DIGITS:
+            raise too_large(f"it has a number past the limit of {MAX_DIGITS:,} digits")
+        return Fraction(int(number.p), int(number.q)), [(factor, power) for factor, power in found if power]
+
+    def _covariances(self, part: Reduced, names: list[str]) -> list[list[Polynomial]]:
+        """The upper triangle of the covariance matrix, as a sum over noises of products of total effects."""
+        self._charge(len(names) ** 3 // 3 * _WORK_PER_CALL, ahead=True)
+        position = {name: index for index, name in enumerate(names)}
+        matrix = [[self.zero] * len(names) for _ in names]
+        effects: dict[str, dict[int, Polynomial]] = {}
+        for name, noise in reversed(part.noises.items()):
+            total = effects[name] = {position[name]: self.one} if name in position else {}
+            for child, beta in part.children[name].items():
+                for index, effect in effects[child].items():
+                    total[index] = total.get(index, self.zero) + self.times(self._value(beta), effect)
+            for row, effect in total.items():
+                weighted = self.times(self._value(noise), effect)
+                for column, other in total.items():
+                    if column >= row:
+                        self._charge(len(matrix[row][column]) * self._words)
+                        matrix[row][column] = matrix[row][column] + self.times(weighted, other)
+        return matrix
+
+    def _value(self, parameter: Parameter) -> Polynomial:
+        if isinstance(parameter, Fraction):
+            return self._context.constant(flint.fmpq(parameter.numerator, parameter.denominator))
+        return self._generators[parameter]
+
+    def _check_terms(self, *polynomials: Polynomial, slack: int = 1) -> None:
+        if max(map(len, polynomials)) > slack * self._max_terms:
+            raise too_large(f"it has more than {self._max_terms:,} terms")
+
+    def _charge(self, work: int, *, ahead: bool = False) -> None:
+        if self._work + work > MAX_WORK:
+            raise too_large("its computation is past the limit of work")
+        if not ahead:
+            self._work += work + _WORK_PER_CALL
+
+
+def _words(polynomial: Polynomial) -> int:
+    """What the length of its numbers adds to the cost of each term, judged by the first."""
+    words = int(polynomial.leading_coefficient().height_bits()) // 64
+    return words * min(words, 100)

@@ -1,0 +1,115 @@
+"""Parameters as sympy symbols, and polynomials as sympy expressions. No text is ever evaluated."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import compress
+from typing import Any
+
+import sympy
+from sympy.printing.latex import translate
+
+from diffsep.algebra.polynomials import Factors, Polynomial
+from diffsep.model.parts import Unknown
+
+Expression = Any  # sympy has no type annotations to speak of
+
+_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*|[0-9]+")
+_LATEX = {" ": r"\ ", ",": "{,}", "\\": r"\backslash{}", "^": r"\wedge{}", "~": r"\sim{}", "'": r"\prime{}"}
+_LATEX |= {sign: f"\\{sign}" for sign in "_{}%#&$"}
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUBSCRIPTS = ("", "₁", "₂")
+
+
+def symbol(unknown: Unknown) -> Expression:
+    """`beta_U_V` for the edge U -> V and `omega_V` for V's noise, with `__1` or `__2` where they change.
+
+    A name that sympy would misprint or confuse, such as `ir_1`, is spelt out in LaTeX instead.
+    """
+    letter, names = (
+        ("omega", [unknown.target]) if unknown.source is None else ("beta", [unknown.source, unknown.target])
+    )
+    # sympy reads some endings as accents: "clinical" would print as a calligraphic "clini".
+    if all(_PLAIN_NAME.fullmatch(name) and translate(name) in (name, f"\\{name}") for name in names):
+        return sympy.Symbol("_".join([letter, *names]) + (f"__{unknown.env}" if unknown.env else ""))
+    subscript = ",".join("".join(map(_latex_character, name)) for name in names)
+    return sympy.Symbol(f"\\{letter}_{{{subscript}}}" + (f"^{{{unknown.env}}}" if unknown.env else ""))
+
+
+def _latex_character(character: str) -> str:
+    return _LATEX.get(character, character if character.isprintable() else f"{{U+{ord(character):04X}}}")
+
+
+def rational(value: Fraction) -> Expression:
+    return sympy.Rational(value.numerator, value.denominator)
+
+
+def product(number: Fraction, factors: Factors, unknowns: Sequence[Unknown]) -> Expression:
+    """A number times powers of polynomials, whose generators stand for `unknowns`."""
+    symbols = [symbol(unknown) for unknown in unknowns]
+    return sympy.Mul(rational(number), *(_sum(factor, symbols) ** power for factor, power in factors))
+
+
+def _sum(polynomial: Polynomial, symbols: Sequence[Expression]) -> Expression:
+    """The polynomial just as sympy would build it.
+
+    Evaluating each term costs sympy far more than the algebra costs FLINT. The terms are distinct already, so
+    this only puts them in sympy's canonical order, by ranking their few distinct factors once.
+    """
+    positions = range(len(symbols))
+    terms = [
+        [(index, powers[index]) for index in compress(positions, powers)] for powers in polynomial.monoms()
+    ]
+    keys = list({key for term in terms for key in term})
+    atoms = [symbols[index] ** int(power) for index, power in keys]
+    numbers = [sympy.Rational(int(value.p), int(value.q)) for value in polynomial.coeffs()]
+    ranked = sorted({*atoms, *numbers}, key=functools.cmp_to_key(sympy.Basic.compare))
+    rank = {atom: place for place, atom in enumerate(ranked)}
+    rank_of_key = {key: rank[atom] for key, atom in zip(keys, atoms, strict=True)}
+
+    constant, rows = [], []
+    for number, term in zip(numbers, terms, strict=True):
+        if term:
+            rows.append(
+                [rank[number]] * (number is not sympy.S.One) + sorted(map(rank_of_key.__getitem__, term))
+            )
+        else:
+            constant.append(number)
+    rows.sort(key=lambda row: (len(row), row))
+    products = [sympy.Mul(*[ranked[place] for place in row], evaluate=False) for row in rows]
+    return sympy.Add(*constant, *products, evaluate=False)
+
+
+def readable(expression: Expression, unknowns: Mapping[Expression, Unknown]) -> str:
+    """A ratio of polynomials for people to read, such as `β[X→Y] ω[X] / (β₁[W→Y]² ω[W] + ω[Y])`."""
+    if expression.is_Add:
+        terms = sorted((readable(term, unknowns) for term in expression.args), key=_place_in_sum)
+        return terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+    number, factors = expression.as_coeff_mul()
+    above, below = [], []
+    for base, power in (factor.as_base_exp() for factor in factors):
+        text = f"({readable(base, unknowns)})" if base.is_Add else _label(unknowns[base])
+        if abs(power) != 1:
+            text += str(abs(power)).translate(_SUPERSCRIPTS)
+        (above if power > 0 else below).append(text)
+    for texts in (above, below):
+        texts.sort(key=lambda text: (text[0] == "(", text[0], text[1:].lstrip("₁₂")))
+    if abs(number.p) != 1 or not above:
+        above.insert(0, str(abs(number.p)))
+    if number.q != 1:
+        below.insert(0, str(number.q))
+    text = "-" * (number.p < 0) + " ".join(above)
+    if not below:
+        return text
+    return f"{text}{' / ' if factors else '/'}{below[0] if len(below) == 1 else '(' + ' '.join(below) + ')'}"
+
+
+def _place_in_sum(term: str) -> tuple[bool, bool, str]:
+    return term[0] == "-", term.lstrip("-").isdigit(), term.lstrip("-0123456789 ")
+
+
+def _label(unknown: Unknown) -> str:
+    if unknown.source is None:
+        return f"ω{_SUBSCRIPTS[unknown.env]}[{unknown.target}]"
+    return f"β{_SUBSCRIPTS[unknown.env]}[{unknown.source}→{unknown.target}]"

@@ -1,0 +1,55 @@
+"""What an explanation and an audit share."""
+
+from dataclasses import replace
+from typing import Any
+
+from diffsep.files import FilePath
+from diffsep.model.model import Model
+
+
+class Diagnosis:
+    """The ways to show and save a result. Each hands over to the report package."""
+
+    def to_json(self: Any) -> str:
+        """The whole result as JSON text."""
+        from diffsep.report.explanation_json import explanation_json
+
+        return explanation_json(self)
+
+    def save(self: Any, path: FilePath) -> None:
+        """Write JSON, text, a picture or a page, by the file's extension."""
+        from diffsep.report.saving import save_explanation
+
+        save_explanation(self, path)
+
+    def __repr__(self: Any) -> str:
+        from diffsep.report.explanation_terminal import explanation_view
+        from diffsep.report.terminal import plain_text
+
+        return plain_text(explanation_view(self))
+
+    def _repr_html_(self: Any) -> str:
+        from diffsep.report.explanation_page import explanation_fragment
+
+        return explanation_fragment(self)
+
+
+def coefficient_name(response: str, regressor: str, given: tuple[str, ...]) -> str:
+    return f"r({response} ~ {regressor}{' | ' * bool(given)}{', '.join(given)})"
+
+
+def structure_of(model: Model) -> Model:
+    """The model with a symbol in place of every number."""
+    return Model(
+        [replace(node, variances=(None, None)) for node in model.nodes.values()],
+        [replace(edge, betas=(None, None)) for edge in model.edges],
+    )
+
+
+def outside_assumptions(model: Model) -> tuple[str, ...]:
+    """A sentence if the paper's assumptions exclude the model, so that a disagreement is not its fault."""
+    nodes = model.nodes.values()
+    breaches = ["changed noise"] * any(node.noise_changed for node in nodes)
+    breaches += ["latent nodes"] * any(node.latent for node in nodes)
+    sentence = f"The model has {' and '.join(breaches)}, which the paper's assumptions exclude."
+    return (sentence,) if breaches else ()
