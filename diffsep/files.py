@@ -9,19 +9,29 @@ from diffsep.errors import DiffsepError
 FilePath = str | os.PathLike[str]
 
 
-def read_text(path: FilePath) -> str:
-    """The text of a small file, in whichever encoding it was saved."""
-    import charset_normalizer
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
+
+def decode(data: bytes, name: object, encoding: str | None = None) -> str:
+    """Text in `encoding`, or else in whichever of the usual encodings it was saved."""
+    import chardet
+
+    encoding = (
+        encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    )
     try:
-        match = charset_normalizer.from_path(
-            path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-        ).best()
+        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except UnicodeError:
+        raise DiffsepError(
+            f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8."
+        ) from None
+
+
+def read_text(path: FilePath) -> str:
+    try:
+        return decode(Path(path).read_bytes(), path)
     except OSError as error:
         raise DiffsepError(f"Cannot read {path}: {error.strerror}.") from error
-    if match is None:
-        raise DiffsepError(f"{path} is not a text file. Save it as UTF-8.")
-    return str(match)
 
 
 def check_destination(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:

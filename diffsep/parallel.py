@@ -1,7 +1,7 @@
 """Independent tasks on many processes or machines, through joblib."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager
 from typing import TypeVar
 
 from diffsep.errors import OptionError, import_extra
@@ -18,23 +18,38 @@ def distribute(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-    prefer: str | None = None,
 ) -> Iterator[Result]:
     """Like `map`, on `jobs` workers (-1: one per core), or on the Dask cluster at `scheduler`.
 
-    With neither, joblib's own configuration decides. `prefer="threads"` suits tasks that release the GIL.
+    With neither, joblib's own configuration decides.
     """
+    import joblib
+
+    with _backend(jobs, scheduler):
+        run = joblib.Parallel(n_jobs=jobs, return_as="generator")
+        yield from run(joblib.delayed(function)(item) for item in items)
+
+
+def worker_count(jobs: int | None, scheduler: str | None) -> int:
+    """How many tasks `distribute` runs at once."""
+    import joblib
+
+    with _backend(jobs, scheduler):
+        return int(joblib.effective_n_jobs(jobs))
+
+
+@contextmanager
+def _backend(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     import joblib
 
     if jobs is not None and (not isinstance(jobs, int) or jobs == 0):
         raise OptionError(f"jobs must be a positive whole number, or -1 for every core, not {jobs!r}.")
-    with ExitStack() as stack:
-        if scheduler is not None:
-            distributed = import_extra("distributed", "dask")
-            try:
-                stack.enter_context(distributed.Client(scheduler, timeout=_CONNECT_SECONDS))
-            except (OSError, ValueError) as error:
-                raise OptionError(f"No Dask scheduler answers at {scheduler!r}: {error}") from error
-            stack.enter_context(joblib.parallel_config(backend="dask"))
-        run = joblib.Parallel(n_jobs=jobs, return_as="generator", prefer=prefer)
-        yield from run(joblib.delayed(function)(item) for item in items)
+    if scheduler is None:
+        yield
+        return
+    try:
+        client = import_extra("distributed", "dask").Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise OptionError(f"No Dask scheduler answers at {scheduler!r}: {error}") from error
+    with client, joblib.parallel_config(backend="dask"):
+        yield

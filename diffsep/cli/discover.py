@@ -72,7 +72,7 @@ def discover(
     import diffsep
     from diffsep.report.graph_terminal import graph_view, notices_view
     from diffsep.report.saving import check_graph_destination, save_graph
-    from diffsep.report.terminal import plain_text, show
+    from diffsep.report.terminal import show
 
     tables = tables or []
     if len(tables) > 2 or bool(tables) == (model is not None):
@@ -91,8 +91,7 @@ def discover(
     else:
         graph = diffsep.stability(*subjects, subsamples=stability, jobs=jobs, scheduler=scheduler, **options)
 
-    if notices := plain_text(notices_view(graph)).strip():
-        print(notices, file=sys.stderr)
+    show(notices_view(graph), file=sys.stderr)
     if as_json:
         print(graph.to_json())
     else:

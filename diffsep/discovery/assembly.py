@@ -33,8 +33,15 @@ def empty_graph(subject: Subject, knowledge: Knowledge, settings: Mapping[str, A
         return DifferenceGraph(tuple(subject.variables), (), settings, (Source("env 1"), Source("env 2")))
     first, second = (Source(env.label, env.n, env.path) for env in subject.environments)
     settings |= subject.options
+    scale = dict(zip(subject.variables, subject.moments.scale.tolist(), strict=True))
     return DifferenceGraph(
-        subject.listed, (), settings, (first, second), notices=subject.notices, samples=subject
+        subject.listed,
+        (),
+        settings,
+        (first, second),
+        notices=subject.notices,
+        scales=tuple(scale[name] for name in subject.listed),
+        samples=subject,
     )
 
 
@@ -44,8 +51,14 @@ def search_graph(
     options: SearchOptions,
     knowledge: Knowledge,
     settings: Mapping[str, Any],
+    *,
+    tiebreak: EqualityTest | None = None,
 ) -> DifferenceGraph:
-    """Run the subset search and orient what it keeps. `settings` holds the method's name and own options."""
+    """Run the subset search and orient what it keeps.
+
+    `settings` holds the method's name and its own options. `tiebreak` is a stricter test, which gets a say
+    on the triples that the conservative rule leaves ambiguous.
+    """
     names = tuple(test.variables)
     position = {name: index for index, name in enumerate(names)}
     graph = empty_graph(subject, knowledge, {**settings, **_recorded(options, subject)})
@@ -61,7 +74,10 @@ def search_graph(
 
     search = SubsetSearch(test, pairs, options)
     found = [named(pair) for pair in search.kept]
-    triples = search.triples([link(pair) for pair in known_skeleton(found, knowledge)])
+    skeleton = [link(pair) for pair in known_skeleton(found, knowledge)]
+    triples = search.triples(skeleton)
+    if tiebreak is not None and options.colliders == "conservative":
+        triples = search.settle(triples, skeleton, tiebreak)
     colliders = [[(x, middle), (y, middle)] for x, middle, y in map(named, triples.colliders)]
     pattern = orient(found, colliders, list(map(named, triples.non_colliders)), knowledge)
 

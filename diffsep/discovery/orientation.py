@@ -116,7 +116,7 @@ class _PartialGraph:
     def meek_arrows(self, non_colliders: Collection[Triple]) -> Iterator[Pair]:
         """What Meek's rules imply for the open pairs. Rules 1, 3 and 4 use definite non-colliders only."""
         successors = self._successors(())
-        around = defaultdict(list)
+        around: dict[str, list[Pair]] = defaultdict(list)
         for x, middle, y in non_colliders:
             around[middle] += [(x, y), (y, x)]
         for a, b in [*self.open, *((y, x) for x, y in self.open)]:

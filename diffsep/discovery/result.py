@@ -145,6 +145,8 @@ class DifferenceGraph:
         How often each edge and arrow appeared under stability selection.
     notices
         What was left out or set aside, and why.
+    scales
+        Each variable's pooled standard deviation, by which pictures compare changes across units.
     settings
         What is needed to repeat the run.
     """
@@ -161,6 +163,7 @@ class DifferenceGraph:
     mechanisms: tuple[Mechanism, ...] = ()
     frequencies: tuple[Frequency, ...] = ()
     notices: tuple[Notice, ...] = ()
+    scales: tuple[float, ...] = ()
     # The rows behind the result, for plots. They are never saved.
     samples: Samples | None = field(default=None, compare=False)
 
@@ -228,10 +231,9 @@ class DifferenceGraph:
         return to_text(self, syntax)
 
     def __repr__(self) -> str:
-        from diffsep.report.graph_terminal import graph_view
-        from diffsep.report.terminal import plain_text
+        from diffsep.report.graph_terminal import graph_text
 
-        return plain_text(graph_view(self))
+        return graph_text(self)
 
     def _repr_html_(self) -> str:
         from diffsep.report.graph_page import graph_fragment

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
@@ -114,6 +114,14 @@ class SubsetSearch:
                 (verdicts.non_colliders if question.required is None else verdicts.colliders).append(triple)
         return verdicts
 
+    def settle(self, triples: Triples, skeleton: Collection[Link], stricter: EqualityTest) -> Triples:
+        """Judge the ambiguous triples again, by the sets that separate under a stricter test."""
+        pairs = sorted({(x, y) for x, _, y in triples.ambiguous if (x, y) in self.separated})
+        options = replace(self._options, time_limit=self._options.time_limit * _COLLIDER_ALLOWANCE)
+        again, doubted = SubsetSearch(stricter, pairs, options).triples(skeleton), set(triples.ambiguous)
+        colliders, non_colliders, ambiguous = ([t for t in group if t in doubted] for group in again)
+        return Triples(triples.colliders + colliders, triples.non_colliders + non_colliders, ambiguous)
+
     def _first_sets(self, pairs: set[Link]) -> dict[Link, tuple[int, ...]]:
         sets = {pair: self.separated[pair].given for pair in pairs}
         if self._options.search == "brute-force" and self._options.colliders == "first":
@@ -124,12 +132,10 @@ class SubsetSearch:
         return sets
 
     def _among_neighbours(self, live: list[Question]) -> list[Question]:
-        """Each pair twice, with the neighbours of either end as they stand before this size."""
+        """Allow only the neighbours of either end, as they stand before this size."""
         neighbours = _neighbours((question.x, question.y) for question in live)
         everyone = frozenset(range(len(self._test.variables)))
-        return [
-            q._replace(banned=everyone - neighbours[end] - {q.x, q.y}) for q in live for end in (q.x, q.y)
-        ]
+        return [q._replace(banned=everyone - neighbours[q.x] - neighbours[q.y]) for q in live]
 
     def _answer(
         self,
@@ -153,8 +159,7 @@ class SubsetSearch:
                 share = share_left / sum(tests)
                 share_left -= share * tests[0]
                 answers = self._test.scan(asked, size, alpha, lambda done, s=share: advance(done * s))  # type: ignore[misc]
-                for asked_as, answer in zip(asked, answers, strict=True):
-                    question = Question(asked_as.x, asked_as.y) if narrow else asked_as
+                for question, answer in zip(live, answers, strict=True):
                     if answer and (question not in findings or answer.p_value > findings[question].p_value):
                         findings[question] = answer
                 live = [q for q in live if q not in findings or findings[q].p_value <= alpha]

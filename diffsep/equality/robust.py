@@ -15,6 +15,8 @@ from diffsep.tables.samples import Floats, Samples
 _SETS_RETESTED = 4
 # ...unless F is so far from its critical value, by these factors, that HC3 would agree.
 _CLEARLY_EQUAL, _CLEARLY_DIFFERENT = 1 / 4, 200
+# A p-value this far below alpha on a closer set spares the retests on the farther ones.
+_HOPELESS = 1e-6
 _RIDGE = 1e-13
 
 
@@ -75,17 +77,16 @@ class RobustTest(FTest):
         equal, different = critical * _CLEARLY_EQUAL, critical * _CLEARLY_DIFFERENT if critical else np.inf
         closest = self.closest_sets(questions, size, equal, _SETS_RETESTED, advance)
         findings = self.nearest_findings(closest)
-        for index in np.flatnonzero(
-            (closest.statistics[:, 0] >= equal) & (closest.statistics[:, 0] < different)
-        ):
+        nearest = closest.statistics[:, 0]
+        for index in np.flatnonzero((nearest >= equal) & (nearest < different)).tolist():
             sets = closest.sets[index, closest.statistics[index] < different]
-            findings[index] = self._retest(questions[index], sorted(map(tuple, sets.tolist())), alpha)
+            findings[index] = self._retest(questions[index], list(map(tuple, sets.tolist())), alpha)
         return findings
 
     def _retest(self, question: Question, sets: list[tuple[int, ...]], alpha: float) -> Finding:
         tried = []
         for given in sets:
             tried.append(Finding(given, self.p_value(question.x, question.y, given)))
-            if tried[-1].p_value > alpha:
+            if not alpha * _HOPELESS < tried[-1].p_value <= alpha:
                 break
         return max(tried, key=lambda finding: finding.p_value)

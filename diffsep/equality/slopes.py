@@ -1,7 +1,7 @@
 """The F test of equal regression coefficients, which needs only covariances."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 from scipy import special
@@ -35,7 +35,7 @@ def largest_testable_set(samples: Samples) -> int:
 def residual_covariances(covariances: Floats, x: int, y: int, given: tuple[int, ...]) -> Floats:
     """The 2 by 2 covariance of x and y given a set. Axes after the first two are carried along."""
     kept = np.array([x, y, *given])
-    block = covariances[kept[:, None], kept]
+    block: Floats = covariances[kept[:, None], kept]
     for last in range(len(kept) - 1, 1, -1):
         left = block[last, last]
         usable = left > NEGLIGIBLE_VARIANCE * covariances[kept[last], kept[last]]
@@ -66,7 +66,7 @@ class SlopeTest(EqualityTest):
         return self.moments.sizes[0] - size - 2, self.moments.sizes[1] - size - 2
 
     def in_user_units(
-        self, p_value: float, first: float, second: float, response: int, regressor: int
+        self, p_value: SupportsFloat, first: float, second: float, response: int, regressor: int
     ) -> Comparison:
         unit = self.moments.scale[response] / self.moments.scale[regressor]
         return Comparison(float(p_value), float(first * unit), float(second * unit))

@@ -17,7 +17,7 @@ from diffsep.compiled import kernel, threaded
 from diffsep.equality.protocol import Advance, Question
 from diffsep.tables.samples import Floats
 
-Integers = NDArray[np.int64]
+Indices = NDArray[np.uint64]
 
 # A variable with less than this share of its variance left is already explained by the set.
 NEGLIGIBLE_VARIANCE = 1e-13
@@ -29,7 +29,7 @@ class Closest(NamedTuple):
     """For each question, the sets with the smallest statistics, in rising order and padded with infinity."""
 
     statistics: Floats
-    sets: Integers
+    sets: Indices
 
 
 def sweep(
@@ -50,11 +50,12 @@ def sweep(
     for banned, row in bans.items():
         masks[row, list(banned)] = True
     asked = np.array(
-        [(q.x, q.y, -1 if q.required is None else q.required, bans[q.banned]) for q in questions], np.int64
+        [(q.x, q.y, variables if q.required is None else q.required, bans[q.banned]) for q in questions],
+        np.uint64,
     )
     best = _nothing_yet(len(questions), keep, size)
 
-    def tasks() -> Iterator[tuple[Integers, Integers, int]]:
+    def tasks() -> Iterator[tuple[Indices, Indices, int]]:
         for start in range(0, len(asked), _QUESTIONS_PER_BLOCK):
             block = np.arange(start, min(start + _QUESTIONS_PER_BLOCK, len(asked)))
             for bounds, sets in _branches(variables, size, _TESTS_PER_TASK // len(block)):
@@ -63,7 +64,7 @@ def sweep(
                     break
                 yield live, bounds, sets * len(block)
 
-    def run(task: tuple[Integers, Integers, int]) -> tuple[Integers, Closest, int]:
+    def run(task: tuple[Indices, Indices, int]) -> tuple[Indices, Closest, int]:
         live, bounds, visits = task
         found = _nothing_yet(len(live), keep, size)
         _subset_sweep(covariances, weights, asked[live], masks, bounds, stop_below, *found)
@@ -84,15 +85,15 @@ def sweep(
 
 
 def _nothing_yet(questions: int, keep: int, size: int) -> Closest:
-    return Closest(np.full((questions, keep), np.inf), np.zeros((questions, keep, size), np.int64))
+    return Closest(np.full((questions, keep), np.inf), np.zeros((questions, keep, size), np.uint64))
 
 
 def _branches(
     variables: int, size: int, most_sets: int, prefix: tuple[int, ...] = ()
-) -> Iterator[tuple[Integers, int]]:
+) -> Iterator[tuple[Indices, int]]:
     """Cut the tree into runs of siblings: the range of each member of the set, and the number of sets."""
     if size == 0:
-        yield np.zeros((0, 2), np.int64), 1
+        yield np.zeros((0, 2), np.uint64), 1
         return
     later = size - len(prefix) - 1
     first = prefix[-1] + 1 if prefix else 0
@@ -106,7 +107,7 @@ def _branches(
             sets += math.comb(variables - last - 1, later)
             last += 1
         ranges = [*((v, v + 1) for v in prefix), (first, last), *((0, end + k + 1) for k in range(later))]
-        yield np.array(ranges, np.int64), sets
+        yield np.array(ranges, np.uint64), sets
         first = last
 
 
@@ -114,71 +115,72 @@ def _branches(
 def _subset_sweep(
     covariances: Floats,
     weights: Floats,
-    asked: Integers,
-    masks: NDArray[np.bool_],
-    bounds: Integers,
+    asked: Indices,
+    banned: NDArray[np.bool_],
+    bounds: Indices,
     stop_below: float,
     statistics: Floats,
-    sets: Integers,
+    sets: Indices,
 ) -> None:
-    variables, size, keep = covariances.shape[1], len(bounds), statistics.shape[1]
-    depths = max(size, 1)
-    # What is known at each depth of the current branch: the pivot rows, the questions that the branch can
-    # still answer with the member that each still requires, and their (var x, var y, cov) per environment.
-    rows = np.empty((depths, 2, variables, variables))
-    alive = np.empty((depths, len(asked), 2), np.int64)
-    moments = np.empty((depths, len(asked), 2, 3))
-    counts = np.empty(depths, np.int64)
-    members = np.empty(depths, np.int64)
+    # Indices are unsigned throughout, which spares a test for negative ones on every access.
+    one, variables, size = np.uint64(1), np.uint64(covariances.shape[1]), len(bounds)
+    depths, last_rank = np.uint64(max(size, 1)), statistics.shape[1] - 1
+    # What is known at each depth of the current branch: the pivot rows; the questions that it can still
+    # answer, as (question, x, y, member still required); and their (var x, var y, cov) per environment.
+    rows = np.empty((depths, variables, variables, np.uint64(2)))
+    alive = np.empty((max(size, 1), len(asked), 4), np.uint64)
+    moments = np.empty((max(size, 1), len(asked), 6))
+    counts, upcoming = np.empty(depths, np.uint64), np.empty(depths, np.uint64)
+    columns, listed_at, visit = np.empty(variables + one, np.uint64), np.zeros(variables, np.int64), 1
 
-    counts[0], members[0] = len(asked), (bounds[0, 0] if size else 0) - 1
+    counts[0], upcoming[0] = len(asked), bounds[0, 0] if size else 0
     for env in range(2):
-        for later in range(members[0] + 1, variables if size else 1):
-            for column in range(variables):
-                rows[0, env, later, column] = covariances[env, later, column]
-        for question in range(len(asked)):
-            x, y = asked[question, 0], asked[question, 1]
-            alive[0, question, 0], alive[0, question, 1] = question, asked[question, 2]
-            moments[0, question, env, 0] = covariances[env, x, x]
-            moments[0, question, env, 1] = covariances[env, y, y]
-            moments[0, question, env, 2] = covariances[env, x, y]
+        for later in range(upcoming[0], variables if size else one):
+            for other in range(variables):
+                rows[0, later, other, env] = covariances[env, later, other]
+        for index in range(len(asked)):
+            x, y = asked[index, 0], asked[index, 1]
+            alive[0, index, 0], alive[0, index, 1], alive[0, index, 2] = index, x, y
+            alive[0, index, 3] = asked[index, 2]
+            moments[0, index, 3 * env] = covariances[env, x, x]
+            moments[0, index, 3 * env + 1] = covariances[env, y, y]
+            moments[0, index, 3 * env + 2] = covariances[env, x, y]
 
-    depth = 0
-    while depth >= 0:
-        members[depth] += 1
-        pivot = members[depth]
-        if pivot >= (bounds[depth, 1] if size else 1):
-            depth -= 1
+    depth = np.uint64(0)
+    while True:
+        pivot, below = upcoming[depth], depth + one
+        if pivot >= (bounds[depth, 1] if size else one):
+            if depth == 0:
+                return
+            depth -= one
             continue
+        upcoming[depth] = pivot + one
         # The empty set is one step that changes nothing, and so is a pivot that is already explained.
-        left1, left2 = rows[depth, 0, pivot, pivot], rows[depth, 1, pivot, pivot]
+        left1, left2 = rows[depth, pivot, pivot, 0], rows[depth, pivot, pivot, 1]
         step1 = 1 / left1 if size and left1 > NEGLIGIBLE_VARIANCE * covariances[0, pivot, pivot] else 0.0
         step2 = 1 / left2 if size and left2 > NEGLIGIBLE_VARIANCE * covariances[1, pivot, pivot] else 0.0
-        is_leaf = depth == depths - 1
-        count = 0
+        count = np.uint64(0)
         for slot in range(counts[depth]):
-            question, required = alive[depth, slot, 0], alive[depth, slot, 1]
-            x, y = asked[question, 0], asked[question, 1]
+            question, required = alive[depth, slot, 0], alive[depth, slot, 3]
+            x, y = alive[depth, slot, 1], alive[depth, slot, 2]
             if size:
-                if pivot == x or pivot == y or masks[asked[question, 3], pivot] or 0 <= required < pivot:  # noqa: SIM109
+                if (pivot == x) | (pivot == y) | (pivot > required) | banned[asked[question, 3], pivot]:
                     continue
-                required = -1 if required == pivot else required
-            if statistics[question, 0] < stop_below or (is_leaf and required >= 0):
+                required = variables if required == pivot else required
+            x1, y1 = rows[depth, pivot, x, 0], rows[depth, pivot, y, 0]
+            x2, y2 = rows[depth, pivot, x, 1], rows[depth, pivot, y, 1]
+            xx1, xx2 = moments[depth, slot, 0] - x1 * x1 * step1, moments[depth, slot, 3] - x2 * x2 * step2
+            yy1, yy2 = moments[depth, slot, 1] - y1 * y1 * step1, moments[depth, slot, 4] - y2 * y2 * step2
+            xy1, xy2 = moments[depth, slot, 2] - x1 * y1 * step1, moments[depth, slot, 5] - x2 * y2 * step2
+            if statistics[question, 0] < stop_below:
                 continue
-            x1, y1 = rows[depth, 0, pivot, x], rows[depth, 0, pivot, y]
-            x2, y2 = rows[depth, 1, pivot, x], rows[depth, 1, pivot, y]
-            xx1 = moments[depth, slot, 0, 0] - x1 * x1 * step1
-            yy1 = moments[depth, slot, 0, 1] - y1 * y1 * step1
-            xy1 = moments[depth, slot, 0, 2] - x1 * y1 * step1
-            xx2 = moments[depth, slot, 1, 0] - x2 * x2 * step2
-            yy2 = moments[depth, slot, 1, 1] - y2 * y2 * step2
-            xy2 = moments[depth, slot, 1, 2] - x2 * y2 * step2
-            if not is_leaf:
-                alive[depth + 1, count, 0], alive[depth + 1, count, 1] = question, required
-                moments[depth + 1, count, 0, 0], moments[depth + 1, count, 1, 0] = xx1, xx2
-                moments[depth + 1, count, 0, 1], moments[depth + 1, count, 1, 1] = yy1, yy2
-                moments[depth + 1, count, 0, 2], moments[depth + 1, count, 1, 2] = xy1, xy2
-                count += 1
+            if below < depths:
+                alive[below, count, 0], alive[below, count, 1] = question, x
+                alive[below, count, 2], alive[below, count, 3] = y, required
+                moments[below, count, 0], moments[below, count, 3] = xx1, xx2
+                moments[below, count, 1], moments[below, count, 4] = yy1, yy2
+                moments[below, count, 2], moments[below, count, 5] = xy1, xy2
+                count += one
                 continue
             # (b1 - b2)² / (se1² + se2²) with the denominators cleared, in both directions.
             spread1, spread2 = (xx1 * yy1 - xy1 * xy1) * weights[0], (xx2 * yy2 - xy2 * xy2) * weights[1]
@@ -187,8 +189,8 @@ def _subset_sweep(
                 gap_x * gap_x / (spread1 * xx2 * xx2 + spread2 * xx1 * xx1),
                 gap_y * gap_y / (spread1 * yy2 * yy2 + spread2 * yy1 * yy1),
             )
-            if 0 <= statistic < statistics[question, keep - 1]:
-                rank = keep - 1
+            if required == variables and 0 <= statistic < statistics[question, last_rank]:
+                rank = last_rank
                 while rank > 0 and statistic < statistics[question, rank - 1]:
                     statistics[question, rank] = statistics[question, rank - 1]
                     for position in range(size):
@@ -196,16 +198,26 @@ def _subset_sweep(
                     rank -= 1
                 statistics[question, rank] = statistic
                 for position in range(size):
-                    sets[question, rank, position] = members[position]
+                    sets[question, rank, position] = upcoming[position] - one
         if count:
-            for later in range(pivot + 1, variables):
-                factor1, factor2 = rows[depth, 0, pivot, later] * step1, rows[depth, 1, pivot, later] * step2
-                for column in range(variables):
-                    rows[depth + 1, 0, later, column] = (
-                        rows[depth, 0, later, column] - factor1 * rows[depth, 0, pivot, column]
+            # Of each later row, only the columns of later pivots and of the live pairs will be read.
+            needed = np.uint64(0)
+            for slot in range(count):
+                for end in range(1, 3):
+                    column = alive[below, slot, end]
+                    columns[needed] = column
+                    needed += np.uint64(listed_at[column] != visit)
+                    listed_at[column] = visit
+            visit += 1
+            for later in range(pivot + one, variables):
+                factor1, factor2 = rows[depth, pivot, later, 0] * step1, rows[depth, pivot, later, 1] * step2
+                for position in range(needed + variables - later):
+                    column = columns[position] if position < needed else later + position - needed
+                    rows[below, later, column, 0] = (
+                        rows[depth, later, column, 0] - factor1 * rows[depth, pivot, column, 0]
                     )
-                    rows[depth + 1, 1, later, column] = (
-                        rows[depth, 1, later, column] - factor2 * rows[depth, 1, pivot, column]
+                    rows[below, later, column, 1] = (
+                        rows[depth, later, column, 1] - factor2 * rows[depth, pivot, column, 1]
                     )
-            depth += 1
-            counts[depth], members[depth] = count, max(pivot, bounds[depth, 0] - 1)
+            depth = below
+            counts[depth], upcoming[depth] = count, max(pivot + one, bounds[depth, 0])

@@ -1,11 +1,5 @@
 """Named models. The papers' pictures are rebuilt from their prose where marked as reconstructions."""
 
-_DIAMOND = """
-    X -> Y [beta=2, beta2=0.5]; X -> Z [beta=0.25, beta2=2]
-    Y -> W [beta=0.25, beta2=2]; Z -> W [beta=-2, beta2=-0.25]
-    {X Y Z W} [noise=1]
-"""
-
 EXAMPLES = {
     # Reconstruction: a soft intervention on Z in environment 1, a hard one on Y in environment 2.
     "figure-1": "X -> Y [only=1]; X -> Z [changed]; Y -> W; Z -> W",
@@ -18,9 +12,19 @@ EXAMPLES = {
         {X Y Z W} [noise=1]
     """,
     "section-4.1": "X -> Y; Z -> Y [changed]",
-    # In environment 1 the two routes from X to W cancel. It is also the IDI paper's experiment.
-    "example-1": _DIAMOND,
-    "diamond": _DIAMOND,
+    # In environment 1 the two routes from X to W cancel.
+    "example-1": """
+        X -> Y [beta=1, beta2=2]; X -> Z [beta=2, beta2=-1]
+        Y -> W [beta=2, beta2=-1]; Z -> W [beta=-1, beta2=3]
+        {X Y Z W} [noise=1]
+    """,
+    # The same graph, as the IDI paper's experiment. The paper gives no numbers, and these suit IDI.
+    # LDiffPC loses X - Y on them, since regressing X on Y gives 2/5 in both environments.
+    "diamond": """
+        X -> Y [beta=2, beta2=0.5]; X -> Z [beta=0.25, beta2=2]
+        Y -> W [beta=0.25, beta2=2]; Z -> W [beta=-2, beta2=-0.25]
+        {X Y Z W} [noise=1]
+    """,
     # Reconstruction: a search among neighbours only wrongly keeps X - W.
     "example-2": "X -> Y [changed]; X -> M [changed]; Z -> U [changed]; X -> Z; Y -> W; M -> W; U -> W",
     "witness-a": "X -> Y; W -> Y [changed]",

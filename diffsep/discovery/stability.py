@@ -1,0 +1,97 @@
+"""Stability selection (Meinshausen and Bühlmann, 2010): rerun a method on subsamples and count."""
+
+import functools
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from diffsep.discovery.knowledge import Knowledge, Pair, unordered
+from diffsep.discovery.methods import discover
+from diffsep.discovery.result import DifferenceGraph, Frequency
+from diffsep.errors import OptionError, TableError, require_share, require_whole
+from diffsep.parallel import distribute, worker_count
+from diffsep.progress import progress
+from diffsep.tables.fixed import with_stand_ins
+from diffsep.tables.samples import Samples, TableOptions
+
+
+def stability(
+    first: Any,
+    second: Any = None,
+    *,
+    subsamples: int = 50,
+    fraction: float = 0.7,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> DifferenceGraph:
+    """The result of `discover`, with `frequencies`: how often each edge and arrow appears on subsamples.
+
+    Parameters
+    ----------
+    subsamples, fraction
+        Each subsample draws this share of each table's rows, without replacement.
+    jobs, scheduler
+        The number of worker processes (-1: one per core), or the address of a Dask scheduler. Neither
+        changes the result.
+    **options
+        Those of `discover`, `method` included.
+
+    Raises
+    ------
+    OptionError
+        If there are no rows to draw from.
+    """
+    require_whole("subsamples", subsamples, 1)
+    require_share("fraction", fraction)
+    worker_count(jobs, scheduler)  # a wrong address should fail before the first search, not after it
+    options = {**options, "knowledge": Knowledge.load(options.get("knowledge")), "seed": seed}
+    graph = discover(first, second, **options)
+    if graph.samples is None or graph.samples.rows is None:
+        raise OptionError("Stability selection draws rows, so it needs tables, not a model or covariances.")
+
+    search_options = {
+        name: value for name, value in options.items() if name not in TableOptions.__annotations__
+    }
+    run = functools.partial(_arrows_and_edges, graph.samples, fraction, search_options)
+    arrows: Counter[Pair] = Counter()
+    edges: Counter[Pair] = Counter({unordered(e.source, e.target): 0 for e in graph.evidence})
+    with progress("Subsamples", subsamples) as advance:
+        for directed, undirected in distribute(run, range(subsamples), jobs=jobs, scheduler=scheduler):
+            arrows.update(directed)
+            edges.update(unordered(*pair) for pair in (*directed, *undirected))
+            advance(1)
+    frequencies = tuple(
+        Frequency(x, y, count / subsamples, arrows[x, y] / subsamples, arrows[y, x] / subsamples)
+        for (x, y), count in sorted(edges.items(), key=lambda item: (-item[1], item[0]))
+    )
+    settings = {**graph.settings, "subsamples": int(subsamples), "fraction": float(fraction)}
+    return replace(graph, frequencies=frequencies, settings=settings)
+
+
+def _arrows_and_edges(
+    samples: Samples, fraction: float, options: Mapping[str, Any], index: int
+) -> tuple[list[Pair], list[Pair]]:
+    subsample = _subsample(samples, fraction, np.random.default_rng([options["seed"], index]))
+    try:
+        graph = discover(subsample, **options)
+    except TableError as error:
+        raise TableError(f"On a subsample of {fraction:.0%} of the rows: {error}") from error
+    return list(graph.directed), list(graph.undirected)
+
+
+def _subsample(samples: Samples, fraction: float, rng: np.random.Generator) -> Samples:
+    fixed, drawn = dict(samples.fixed), []
+    for env, whole in enumerate(samples.environments, start=1):
+        part = whole.take(np.sort(rng.choice(whole.n, max(2, round(fraction * whole.n)), replace=False)))
+        assert part.rows is not None
+        # A sparse column can lose its last distinct value. Its edges then count as not found.
+        constant = np.flatnonzero((part.rows == part.rows[0]).all(axis=0)).tolist()
+        fixed |= {samples.variables[column]: env for column in constant}
+        numeric = [column for column in constant if samples.variables[column] not in samples.categories]
+        drawn.append(with_stand_ins(part, numeric, whole))
+    return replace(samples, environments=(drawn[0], drawn[1]), fixed=fixed, notices=())
