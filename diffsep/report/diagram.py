@@ -48,7 +48,7 @@ class Link(NamedTuple):
 
     @property
     def head(self) -> float:
-        return (5.5 + 1.3 * self.width) * self.directed
+        return (5 + 1.25 * self.width) * self.directed
 
 
 class Panel(NamedTuple):
@@ -76,14 +76,15 @@ def _figure(panels: Sequence[Panel], legend: Mapping[str, Box | Link], caption: 
     placed = layout.lay_out(sizes, _needs(panels), _LEAST_WIDTH / len(panels))
     step = max(placed.size.real, *(_extent([panel.title], _TITLE_SIZE).real for panel in panels)) + _PANEL_GAP
     width, height = step * len(panels) - _PANEL_GAP, max(placed.size.imag, 1)
-    figure = Figure(figsize=(width / 72, height / 72))
+    figure = Figure(figsize=(width / layout.POINTS_PER_INCH, height / layout.POINTS_PER_INCH))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))  # so a unit is a point
     axes.set_axis_off()
     for index, panel in enumerate(panels):
         middle = step * index + (step - _PANEL_GAP) / 2
         _draw_panel(axes, panel, placed, sizes, middle - placed.size.real / 2)
         if panel.title:
-            _write(axes, [panel.title], complex(middle, height + 18), _TITLE_SIZE, palette.INK)
+            size = _TITLE_SIZE * _enlargement(width)
+            _write(axes, [panel.title], complex(middle, height + 1.7 * size), size, palette.INK)
         if index:
             axes.axvline(step * index - _PANEL_GAP / 2, color=palette.SHADE, linewidth=0.6)
     _draw_key(axes, legend, caption, width)
@@ -131,7 +132,9 @@ def _draw_link(axes: Axes, link: Link, route: Route) -> None:
         corners = [route.tip, base + 0.42j * along, base - 0.42j * along]
         axes.add_artist(Polygon([_xy(c) for c in corners], color=link.colour, linewidth=0, clip_on=False))
     if link.label and route.label is not None:
-        _write(axes, [link.label], route.label, _SMALL_SIZE, link.colour)
+        colour = palette.MUTED if link.colour == palette.FAINT else link.colour
+        backing = {"boxstyle": "round,pad=0.15", "facecolor": link.glow or palette.PAPER, "linewidth": 0}
+        _write(axes, [link.label], route.label, _SMALL_SIZE, colour, bbox=backing)
 
 
 def _draw_key(axes: Axes, legend: Mapping[str, Box | Link], caption: Sequence[str], width: float) -> None:
@@ -140,7 +143,7 @@ def _draw_key(axes: Axes, legend: Mapping[str, Box | Link], caption: Sequence[st
     from matplotlib.patches import Patch
 
     room, top = max(width, _LEAST_WIDTH), -14.0
-    size = _SMALL_SIZE * min(max(1, room / 700), 2)  # a large picture is shown smaller
+    size = _SMALL_SIZE * _enlargement(width)
     if legend:
         handles = [
             Patch(**_look(item))
@@ -165,6 +168,11 @@ def _draw_key(axes: Axes, legend: Mapping[str, Box | Link], caption: Sequence[st
     _write(axes, lines, complex(width / 2, top - len(lines) * size * _LINE_SPACING / 2), size, palette.MUTED)
 
 
+def _enlargement(width: float) -> float:
+    """A wide picture is shown smaller, so its titles and key must grow."""
+    return min(max(1, width / 650), 2.5)
+
+
 def _look(item: Box | Link) -> dict[str, Any]:
     line = {"linewidth": item.width, "linestyle": (0, (3, 2)) if item.dashed else "solid"}
     if isinstance(item, Box):
@@ -172,11 +180,13 @@ def _look(item: Box | Link) -> dict[str, Any]:
     return {"color": item.colour, **line}
 
 
-def _write(axes: Axes, lines: Sequence[str], centre: complex, size: float, colour: str) -> None:
+def _write(axes: Axes, lines: Sequence[str], centre: complex, size: float, colour: str, **look: Any) -> None:
     """Line by line, since only a single line stays centred in an SVG viewer that has other fonts."""
     for index, line in enumerate(lines):
         baseline = centre.imag + size * (_LINE_SPACING * ((len(lines) - 1) / 2 - index) - 0.35)
-        axes.text(centre.real, baseline, printable(line), size=size, color=colour, ha="center", zorder=4)
+        axes.text(
+            centre.real, baseline, printable(line), size=size, color=colour, ha="center", zorder=4, **look
+        )
 
 
 def _name_lines(name: str) -> list[str]:

@@ -75,11 +75,11 @@ def _figure(scatter: Scatter, labels: Sequence[str], remark: str) -> Figure:
     outline = [withStroke(linewidth=3.6, foreground=palette.PAPER)]
     handles = []
     for cloud, colour, marker in zip(scatter.clouds, palette.ENVIRONMENTS, "o^", strict=True):
-        opacity = 0.6 if len(cloud.points) < 300 else 0.3
-        axes.plot(*cloud.points.T, marker, color=colour, markersize=3, markeredgewidth=0, alpha=opacity)
-        axes.plot(*cloud.ends.T, color=colour, linewidth=2, path_effects=outline, zorder=3)
+        opacity = 0.55 if len(cloud.points) < 500 else 0.35
+        axes.plot(*cloud.points.T, marker, color=colour, markersize=3.3, markeredgewidth=0, alpha=opacity)
+        axes.plot(*cloud.ends.T, color=colour, linewidth=2.2, path_effects=outline, zorder=3)
         handles.append(
-            Line2D([], [], color=colour, marker=marker, markersize=5, linewidth=2 * len(cloud.ends) / 2)
+            Line2D([], [], color=colour, marker=marker, markersize=5, linewidth=2 * (cloud.slope is not None))
         )
     for axis, name, levels in zip((axes.xaxis, axes.yaxis), scatter.names, scatter.levels, strict=True):
         axis.set_label_text(textwrap.fill(printable(name) + ", adjusted" * bool(scatter.adjustment), 40))

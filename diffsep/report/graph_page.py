@@ -5,11 +5,12 @@ from typing import Any
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.report import graph_summary as summary
-from diffsep.report import repetition
 from diffsep.report.edge_picture import NO_ROWS, edge_scatter, legend_label, thinning
 from diffsep.report.page import inline, render
 from diffsep.report.partial_regression import PartialRegressions, Scatter
 from diffsep.report.picture import require_plot_extra
+from diffsep.report.repetition import graph_repetition
+from diffsep.report.section import Section, filled
 from diffsep.report.terminal import p_value
 
 _PAGE = summary.Style("→", "—", most_names=12, most_rows=1000)
@@ -29,8 +30,7 @@ def graph_page(graph: DifferenceGraph) -> str:
         **_shared(graph, _PAGE),
         **_plots(graph),
         appendices=[section for section in (_ambiguous(graph), _removed(graph)) if section.rows],
-        command=repetition.command(graph),
-        call=repetition.call(graph),
+        repetition=graph_repetition(graph),
     )
 
 
@@ -47,21 +47,19 @@ def _shared(graph: DifferenceGraph, style: summary.Style) -> dict[str, Any]:
         "caveats": summary.caveats(graph),
         "asides": summary.asides(graph),
         "picture": inline(graph.plot) if graph.evidence or graph.mechanisms else "",
-        "edges": summary.edge_section(graph, style),
+        "edges": summary.edge_section(graph, style, standardised=True),
         "sections": summary.side_sections(graph, style),
     }
 
 
-def _ambiguous(graph: DifferenceGraph) -> summary.Section:
+def _ambiguous(graph: DifferenceGraph) -> Section:
     triples = [f" {_PAGE.line} ".join(triple) for triple in graph.ambiguous[: _PAGE.most_rows]]
     notes = ["The middle variable may or may not be a collider, so these gave no arrows."]
     title = f"Ambiguous triples ({len(graph.ambiguous):,})"
-    return summary.Section(
-        title, {"triple": triples}, notes + summary.rest(graph.ambiguous, _PAGE, "ambiguous")
-    )
+    return Section(title, {"triple": triples}, notes + summary.rest(graph.ambiguous, _PAGE, "ambiguous"))
 
 
-def _removed(graph: DifferenceGraph) -> summary.Section:
+def _removed(graph: DifferenceGraph) -> Section:
     shown = graph.separations[: _PAGE.most_rows]
     columns = {
         "pair": (_PAGE.edge(pair.x, pair.y) for pair in shown),
@@ -69,9 +67,7 @@ def _removed(graph: DifferenceGraph) -> summary.Section:
         "equal given": (_PAGE.names(pair.given) for pair in shown),
     }
     title = f"Removed pairs ({len(graph.separations):,})"
-    return summary.Section(
-        title, summary.filled(columns), summary.rest(graph.separations, _PAGE, "separations")
-    )
+    return Section(title, filled(columns), summary.rest(graph.separations, _PAGE, "separations"), ["p"])
 
 
 def _plots(graph: DifferenceGraph) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """The difference graph as a picture: colour is the sign of a change, and width its size."""
 
-from diffsep.discovery.result import DifferenceGraph, Evidence
+from diffsep.discovery.result import DifferenceGraph
 from diffsep.report import graph_summary as summary
 from diffsep.report import palette
 from diffsep.report.diagram import MOST_LABELLED_LINKS, Box, Link, Panel, diagram
 from diffsep.report.picture import Picture
+from diffsep.report.section import counted
 
 _MOST_IDLE_VARIABLES = 24
-_THINNEST, _THICKEST = 0.7, 4.5
+_THINNEST, _THICKEST = 0.6, 4.0
+_CROWD = 60
 _CHANGED = Box(fill=palette.MARK, width=1.2)
 _FIXED = Box(fill=palette.SHADE, dashed=True)
 _IDLE = Box(border=palette.FAINT, ink=palette.MUTED)
@@ -20,9 +22,9 @@ def graph_picture(graph: DifferenceGraph) -> Picture:
     links = {
         (edge.source, edge.target): Link(
             palette.change_colour(change),
-            _width(abs(change) / largest) if change else Link().width,
+            _width(abs(change) / largest, graph) if change else Link().width,
             edge.directed,
-            _label(edge) if labelled else "",
+            _label(change) if labelled and change is not None else "",
         )
         for edge, change in zip(graph.evidence, changes, strict=True)
     }
@@ -32,19 +34,14 @@ def graph_picture(graph: DifferenceGraph) -> Picture:
     return diagram([panel], _legend(graph, panel, largest), _caption(graph, panel), inputs)
 
 
-def _width(share: float) -> float:
-    return _THINNEST + (_THICKEST - _THINNEST) * share
+def _width(share: float, graph: DifferenceGraph) -> float:
+    """Lines are thinner in a crowd."""
+    thickest = _THICKEST if len(graph.evidence) <= _CROWD else _THICKEST * 0.65
+    return _THINNEST + (thickest - _THINNEST) * share
 
 
-def _label(edge: Evidence) -> str:
-    if edge.first is None or edge.second is None:
-        return ""
-    first, second = (
-        f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}" for value in (edge.first, edge.second)
-    )
-    if first == second:
-        first, second = f"{edge.first:.4g}", f"{edge.second:.4g}"
-    return f"{first} to {second}".replace("-", "−")
+def _label(change: float) -> str:
+    return format(change, "+.2f" if 0.1 <= abs(change) < 100 else "+.2g").replace("-", "−")
 
 
 def _boxes(graph: DifferenceGraph) -> dict[str, Box]:
@@ -65,10 +62,9 @@ def _legend(graph: DifferenceGraph, panel: Panel, largest: float) -> dict[str, B
     legend: dict[str, Box | Link] = {
         text: Link(colour, 2.5) for text, colour in signs.items() if colour in colours
     }
-    if largest and len(panel.links) > 1:
-        unit = " SD per SD" if graph.measure == "coefficient" and graph.scales else ""
+    if largest and len(panel.links) > MOST_LABELLED_LINKS:
         for size in (float(f"{largest / 4:.1g}"), float(f"{largest:.2g}")):
-            legend[f"by {size:g}{unit}"] = Link(palette.MUTED, _width(size / largest))
+            legend[f"by {size:g}"] = Link(palette.MUTED, _width(size / largest, graph))
     kinds = {"mechanism changed": _CHANGED, "fixed in one environment": _FIXED}
     return legend | {text: box for text, box in kinds.items() if box in panel.boxes.values()}
 
@@ -76,10 +72,11 @@ def _legend(graph: DifferenceGraph, panel: Panel, largest: float) -> dict[str, B
 def _caption(graph: DifferenceGraph, panel: Panel) -> list[str]:
     first, second = graph.environments
     sentences = [f"From {first.label} to {second.label}."]
-    if any(link.label for link in panel.links.values()):
-        sentences.append(f"Labels give the {summary.measure_name(graph)} in each.")
+    if any(edge.difference is not None for edge in graph.evidence):
+        units = f", {summary.STANDARD_UNITS}" * summary.has_units(graph)
+        sentences.append(f"Widths and numbers give the change of {summary.measure_name(graph)}{units}.")
     if graph.undirected:
         sentences.append("A line with no arrowhead has no identified direction.")
     if hidden := len(graph.variables) - len(panel.boxes):
-        sentences.append(f"Not drawn: {summary.counted(hidden, 'variable')} with no change found.")
+        sentences.append(f"Not drawn: {counted(hidden, 'variable')} with no change found.")
     return [" ".join(sentences), *(notice.message for notice in graph.notices if notice.kind == "cap")]

@@ -1,18 +1,20 @@
 """What a result says, as sentences and tables of text. The terminal and the page both lay these out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency, Mechanism
 from diffsep.errors import listing
+from diffsep.report.section import Section, counted, filled
 from diffsep.report.terminal import number, p_value
 from diffsep.tables.samples import Notice
 
 # These notices change what the absence or presence of an edge means, so they stay with the result.
 _CAVEATS = ("cap", "fixed")
-_WORDY_COLUMNS = ("edge", "pair", "triple", "variable", "changed", "given", "equal given", "arrows")
+_NUMBERS = ("in 1", "in 2", "change", "in SDs", "p", "adj. p", "score", "noise ratio", "shift", "found in")
 _SHOWN_SETTINGS = ("oracle", "test", "estimator", "alpha")
 _MEASURES = {"information": "mutual information", "correlation": "partial correlation"}
+STANDARD_UNITS = "in SDs of the response per SD of the regressor"
 
 
 class Style(NamedTuple):
@@ -30,33 +32,17 @@ class Style(NamedTuple):
         return "" if names is None else listing(names, self.most_names) or "nothing"
 
 
-class Section(NamedTuple):
-    """A titled table, which may have no columns, and the sentences below it."""
-
-    title: str
-    columns: Mapping[str, Sequence[str]]
-    notes: Sequence[str] = ()
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*self.columns.values(), strict=True))
-
-    @property
-    def numeric(self) -> tuple[str, ...]:
-        return tuple(header for header in self.columns if header not in _WORDY_COLUMNS)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def measure_name(graph: DifferenceGraph) -> str:
     return _MEASURES.get(graph.measure, graph.measure)
 
 
+def has_units(graph: DifferenceGraph) -> bool:
+    return graph.measure == "coefficient" and bool(graph.scales)
+
+
 def standardised_changes(graph: DifferenceGraph) -> list[float | None]:
-    """Each edge's change, free of units: a coefficient's is in pooled SDs of the target per SD of the source."""
-    if graph.measure != "coefficient" or not graph.scales:
+    """Each edge's change on a scale that does not depend on the columns' units."""
+    if not has_units(graph):
         return [edge.difference for edge in graph.evidence]
     scale = dict(zip(graph.variables, graph.scales, strict=True))
     return [
@@ -93,22 +79,25 @@ def asides(graph: DifferenceGraph) -> list[Notice]:
     return [notice for notice in graph.notices if notice.kind not in _CAVEATS]
 
 
-def edge_section(graph: DifferenceGraph, style: Style) -> Section:
-    columns = _evidence_columns(graph.evidence, style)
+def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = False) -> Section:
+    changes = standardised_changes(graph) if standardised and has_units(graph) else []
+    columns = _evidence_columns(graph.evidence, style, changes)
     notes = []
     if "in 1" in columns:
         is_slope = graph.measure == "coefficient"
-        meaning = "slope of the right name on the left" if is_slope else measure_name(graph)
+        meaning = "slope of the second name on the first" if is_slope else measure_name(graph)
         notes.append(f"in 1, in 2: the {meaning}{', adjusted for the given set' * ('given' in columns)}.")
     if any(edge.low is not None for edge in graph.evidence):
         notes.append("change: in 2 minus in 1, with its 95% interval.")
+    if "in SDs" in columns:
+        notes.append(f"in SDs: the change as it is drawn, {STANDARD_UNITS}.")
     if graph.undirected:
         notes.append(f"{style.edge('a', 'b')}: the relation changed, but its direction is not identified.")
     if "equal given" in columns:
         notes.append(
             "equal given: under this set the change vanishes, as if a hidden common cause had changed."
         )
-    return Section("Edges", columns, notes)
+    return Section("Edges", columns, notes, _NUMBERS)
 
 
 def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
@@ -120,7 +109,9 @@ def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
     if graph.curved:
         columns = _evidence_columns(graph.curved[: style.most_rows], style)
         note = "These are not edges: one curve, seen over two ranges, explains each change of slope."
-        sections.append(Section("Curved pairs", columns, [*rest(graph.curved, style, "curved"), note]))
+        sections.append(
+            Section("Curved pairs", columns, [*rest(graph.curved, style, "curved"), note], _NUMBERS)
+        )
     if graph.mechanisms:
         sections.append(_mechanism_section(graph.mechanisms, style))
     if graph.frequencies:
@@ -140,7 +131,9 @@ def change_text(edge: Evidence) -> str:
     )
 
 
-def _evidence_columns(edges: Sequence[Evidence], style: Style) -> dict[str, list[str]]:
+def _evidence_columns(
+    edges: Sequence[Evidence], style: Style, standardised: Sequence[float | None] = ()
+) -> dict[str, list[str]]:
     conditioned = any(edge.given for edge in edges)
     return filled(
         {
@@ -148,6 +141,7 @@ def _evidence_columns(edges: Sequence[Evidence], style: Style) -> dict[str, list
             "in 1": (number(edge.first) for edge in edges),
             "in 2": (number(edge.second) for edge in edges),
             "change": map(change_text, edges),
+            "in SDs": ("" if change is None else f"{change:+.3g}" for change in standardised),
             "p": (p_value(edge.p_value) for edge in edges),
             "adj. p": (p_value(edge.adjusted_p_value) for edge in edges),
             "given": (style.names(edge.given) if conditioned else "" for edge in edges),
@@ -173,7 +167,7 @@ def _mechanism_section(mechanisms: Sequence[Mechanism], style: Style) -> Section
         if mechanism.scale_factor is not None
     ]
     notes = rest(mechanisms, style, "mechanisms") + remarks[: style.most_rows]
-    return Section("Changed mechanisms, strongest first", filled(columns), notes)
+    return Section("Changed mechanisms, strongest first", filled(columns), notes, _NUMBERS)
 
 
 def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:
@@ -189,13 +183,7 @@ def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:
         "found in": (f"{pair.edge:.0%}" for pair in top),
         "arrows": map(arrows, top),
     }
-    return Section("Stability over subsamples", filled(columns), rest(ranked, roomy, "frequencies"))
-
-
-def filled(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
-    """Without the columns that the method leaves empty."""
-    listed = {header: list(cells) for header, cells in columns.items()}
-    return {header: cells for header, cells in listed.items() if any(cells)}
+    return Section("Stability over subsamples", filled(columns), rest(ranked, roomy, "frequencies"), _NUMBERS)
 
 
 def rest(items: Sequence[object], style: Style, field: str) -> list[str]:

@@ -9,10 +9,12 @@ from rich.padding import Padding
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.report import graph_summary as summary
+from diffsep.report.section import Section
 from diffsep.report.terminal import plain_text, table, text
 
 _STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
 _DETAILS = ("given", "equal given", "changed", "arrows")
+_SPARE_NUMBERS = ("p", "shift", "adj. p", "in 2", "in 1")
 _GAP = 2
 
 
@@ -38,7 +40,7 @@ def graph_text(graph: DifferenceGraph) -> str:
     return "\n\n".join(filter(None, map(plain_text, (graph_view(graph), notices_view(graph)))))
 
 
-def _section(section: summary.Section) -> list[RenderableType]:
+def _section(section: Section) -> list[RenderableType]:
     if not section.columns:
         return [text(note) for note in section.notes]
     return [_FittedTable(section), *(text(note, "dim") for note in section.notes)]
@@ -48,14 +50,13 @@ def _section(section: summary.Section) -> list[RenderableType]:
 class _FittedTable:
     """A table whose wordy columns move below the first cell when the terminal is too narrow for them."""
 
-    section: summary.Section
+    section: Section
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         columns = self.section.columns
-        needed = sum(max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items()) - _GAP
-        moved = [header for header in columns if header in _DETAILS and needed > options.max_width]
+        moved = self._moved(options.max_width)
         kept = [header for header in columns if header not in moved]
-        result = table(*kept, numeric=self.section.numeric)
+        result = table(*kept, numeric=tuple(self.section.numeric))
         for column in result.columns[1:]:
             column.no_wrap = column.justify == "right"
         for row in range(len(self.section.rows)):
@@ -65,3 +66,18 @@ class _FittedTable:
                 Group(first, *(Padding.indent(text(line, "dim"), _GAP) for line in details)), *others
             )
         yield result
+
+    def _moved(self, room: int) -> list[str]:
+        """The wordy columns go first. Numbers follow only to keep a long name in one piece."""
+        columns = self.section.columns
+        widths = {header: max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items()}
+        if sum(widths.values()) - _GAP <= room:
+            return []
+        first = next(iter(columns))
+        widths[first] = max(
+            cell_len(word) for cell in [first, *columns[first]] for word in cell.split()
+        ) + len("-> ")
+        for header in _DETAILS + _SPARE_NUMBERS:
+            if header in _DETAILS or sum(widths.values()) > room:
+                widths.pop(header, None)
+        return [header for header in columns if header not in widths]

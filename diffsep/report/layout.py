@@ -11,12 +11,12 @@ from diffsep.errors import LimitError
 
 MAX_BOXES = 1_000
 MAX_LINKS = 3_000
-# Layers show the causal order, but tangle in a large component. There springs do better.
+# Layers show the causal order, but tangle or sprawl in a large component. There springs do better.
 _MOST_LAYERED_LINKS = 45
+_MOST_LAYERED_POINTS = 900
 _MOST_ROUTED_LINKS = 250
 _MARGIN = 22
-_LEAST_ROW_WIDTH = 380
-_POINTS_PER_INCH = 72
+POINTS_PER_INCH = 72
 
 # Positions and sizes are complex numbers, x + yj, with y upwards.
 Ends = tuple[str, str]
@@ -55,9 +55,7 @@ def check_size(boxes: int, links: int) -> None:
         )
 
 
-def lay_out(
-    sizes: Mapping[str, complex], needs: Mapping[Ends, Need], least_width: float = _LEAST_ROW_WIDTH
-) -> Layout:
+def lay_out(sizes: Mapping[str, complex], needs: Mapping[Ends, Need], least_width: float) -> Layout:
     """Lay out each connected component, and set them in rows with the unlinked boxes last."""
     import networkx as nx
 
@@ -77,27 +75,32 @@ def lay_out(
 
 
 def _component(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
+    if len(needs) <= _MOST_LAYERED_LINKS:
+        layered = _graphviz("dot", "nodesep=0.25; ranksep=0.42", sizes, needs)
+        if max(layered.size.real, layered.size.imag) <= _MOST_LAYERED_POINTS:
+            return layered
+    routed = "true" if len(needs) <= _MOST_ROUTED_LINKS else "false"
+    inches = 0.3 + 0.65 * min(len(needs) / len(sizes), 3)
+    options = f'splines={routed}; overlap=vpsc; sep="+12"; esep="+5"; maxiter=100; edge [len={inches:.2f}]'
+    return _graphviz("neato", options, sizes, needs)
+
+
+def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
     import pygraphviz
 
-    layered = len(needs) <= _MOST_LAYERED_LINKS
     index = {name: position for position, name in enumerate(sizes)}
-    lines = ['node [shape=box, fixedsize=true, label=""]']
-    if layered:
-        lines.append("nodesep=0.25; ranksep=0.4")
-    else:
-        routed = "true" if len(needs) <= _MOST_ROUTED_LINKS else "false"
-        lines.append(f'splines={routed}; overlap=vpsc; sep="+9"; esep="+4"; maxiter=100; edge [len=1.15]')
+    lines = [options, 'node [shape=box, fixedsize=true, label=""]']
     for name, size in sizes.items():
-        inches = size / _POINTS_PER_INCH
+        inches = size / POINTS_PER_INCH
         lines.append(f"{index[name]} [width={inches.real:.3f}, height={inches.imag:.3f}]")
     for (source, target), need in needs.items():
         attributes = f"arrowsize={need.head / 10:.2f}" if need.head else "dir=none"
-        if need.label:
-            cell = f'<td fixedsize="true" width="{need.label.real:.0f}" height="{need.label.imag:.0f}"></td>'
-            attributes += f', label=<<table border="0"><tr>{cell}</tr></table>>'
+        if need.label:  # an empty cell keeps the room
+            room = f'width="{need.label.real * 0.8:.0f}" height="{need.label.imag:.0f}"'
+            attributes += f', label=<<table border="0"><tr><td fixedsize="true" {room}></td></tr></table>>'
         lines.append(f"{index[source]} -> {index[target]} [{attributes}]")
     network = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(lines)} }}")
-    placed = json.loads(network.draw(format="json0", prog="dot" if layered else "neato"))
+    placed = json.loads(network.draw(format="json0", prog=engine))
     names = list(sizes)
     return Layout(
         _point(placed["bb"]),
@@ -113,7 +116,17 @@ def _point(text: str) -> complex:
 def _route(edge: Mapping[str, Any]) -> Route:
     points = [_point(word) for word in edge["pos"].split()]
     tip = points.pop(0) if edge["pos"].startswith("e,") else None
-    return Route(points, tip, _point(edge["lp"]) if "lp" in edge else None)
+    return Route(points, tip, _nearest(points, _point(edge["lp"])) if "lp" in edge else None)
+
+
+def _nearest(spline: Sequence[complex], label: complex) -> complex:
+    """A label goes on its line, level with the room that was kept for it, so that it is clear whose it is."""
+    on_line = (
+        sum(math.comb(3, k) * t**k * (1 - t) ** (3 - k) * spline[start + k] for k in range(4))
+        for start in range(0, len(spline) - 1, 3)
+        for t in (step / 20 for step in range(21))
+    )
+    return min(on_line, key=lambda point: abs((point - label).real) + 4 * abs((point - label).imag))
 
 
 def _rows(parts: Sequence[Layout], width: float, gap: float) -> list[Layout]:
@@ -131,7 +144,8 @@ def _rows(parts: Sequence[Layout], width: float, gap: float) -> list[Layout]:
 def _stack(rows: Sequence[Layout]) -> Layout:
     """Rows centred one below another."""
     width = max((row.size.real for row in rows), default=0)
-    placed, bottom, gap = [], 0.0, 0.0
+    placed: list[tuple[Layout, complex]] = []
+    bottom = 0.0
     for row in reversed(rows):
         gap = (_MARGIN if row.routes else _MARGIN / 3) * bool(placed)
         placed.append((row, complex((width - row.size.real) / 2, bottom + gap)))

@@ -13,6 +13,8 @@ from diffsep.report import palette
 from diffsep.report.picture import Picture
 from diffsep.report.terminal import printable
 
+_PIXELS_PER_POINT = 1.6  # a print size is small on a screen
+
 
 def render(template: str, *, whole: bool, **content: object) -> str:
     """A whole page, or a fragment for a notebook."""
@@ -28,7 +30,12 @@ def inline(make: Callable[[], Picture]) -> Markup:
         return Markup('<p class="note">No picture. {}</p>').format(escape(error))
     # Matplotlib has escaped the text. Its ids of groups and its style sheet would clash with other pictures'.
     svg = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", svg[svg.index("<svg") :])
+    svg = re.sub(r'width="([\d.]+)pt" height="[\d.]+pt"', _enlarged, svg, count=1)
     return Markup(f"<figure>{svg}</figure>")
+
+
+def _enlarged(size: re.Match[str]) -> str:
+    return f'width="{float(size[1]) * _PIXELS_PER_POINT:.0f}"'
 
 
 @functools.cache

@@ -6,8 +6,10 @@ FAINT = "#b6bcc4"
 PAPER = "#ffffff"
 SHADE = "#d9dde2"
 MARK = "#fbeea0"
+SHADED_MARK = "#d9cf8f"
 INCREASE = "#d55e00"
 DECREASE = "#0072b2"
+GLOWS = ("#f7cf87", "#c3e2f6", "#d5c9ec")
 ENVIRONMENTS = ("#5d3a9b", "#e69f00")
 
 

@@ -108,7 +108,10 @@ def _fonts_for(characters: frozenset[str]) -> tuple[list[str], set[str]]:
     """Font families that between them hold these characters, and the characters that none holds."""
     from matplotlib import font_manager
 
-    installed = {font.name for font in font_manager.fontManager.ttflist if font.weight in (400, "normal")}
+    fonts = font_manager.fontManager.ttflist
+    installed = {
+        font.name for font in fonts if (font.weight, font.style, font.stretch) == (400, "normal", "normal")
+    }
     others = sorted(installed - {_FONT}, key=lambda name: ("Sans" not in name, name))
     families, missing = [], {character for character in characters if not character.isspace()}
     for family in [_FONT, *(name for name in others if "Last Resort" not in name)]:

@@ -1,61 +1,90 @@
-"""The command, or the Python call, that repeats a run."""
+"""The command and the Python call that repeat a run."""
+
+from __future__ import annotations
 
 import csv
 import io
 import shlex
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from diffsep.discovery.result import DifferenceGraph
+if TYPE_CHECKING:
+    from diffsep.discovery.result import DifferenceGraph
 
 _INFORMATIONAL = ("version", "largest_set_size")
-_LISTS = ("groups", "columns", "exclude", "sheet", "categorical")
-_SINGLES = (
-    *("model", "method", "alpha", "seed", "by", "top", "transform", "transpose", "separator", "decimal"),
-    *("encoding", "keep_outliers", "test", "search", "oracle", "reading", "max_set_size", "colliders"),
-    *("time_limit", "estimator"),
-)
-FLAGS = {key: f"--{key.replace('_', '-')}" for key in _LISTS + _SINGLES} | {"subsamples": "--stability"}
-
-
-def command(graph: DifferenceGraph) -> str | None:
-    """None if the tables were not files, or if an option has no flag."""
-    options, paths = _options(graph), _paths(graph)
-    if not options.keys() <= FLAGS.keys() or (None in paths and "model" not in options):
-        return None
-    words = ["diffsep", "discover", *("./" * path.startswith("-") + path for path in paths if path)]
-    for key, value in options.items():
-        words += [FLAGS[key]] if value is True else [FLAGS[key], _row(value) if key in _LISTS else str(value)]
-    return shlex.join(words)
-
-
-def call(graph: DifferenceGraph) -> str:
-    """Tables that were not files appear as `first` and `second`, or as `table`."""
-    options, paths = _options(graph), _paths(graph)
-    if "model" in options:
-        subjects = [f"ds.Model.parse({options.pop('model')!r})"]
-    else:
-        names = ["first", "second"] if len(paths) == 2 else ["table"]
-        subjects = [repr(path) if path else name for path, name in zip(paths, names, strict=True)]
-    arguments = [*subjects, *(f"{key}={_literal(value)!r}" for key, value in options.items())]
-    return f"ds.{'stability' if 'subsamples' in options else 'discover'}({', '.join(arguments)})"
-
-
-def _options(graph: DifferenceGraph) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in graph.settings.items()
-        if key not in _INFORMATIONAL and value is not None and value is not False and value != ()
+# The settings that `diffsep discover` takes as flags of the same name.
+DISCOVER_FLAGS = frozenset(
+    {
+        "model",
+        "method",
+        "alpha",
+        "seed",
+        "stability",
+        "by",
+        "groups",
+        "columns",
+        "exclude",
+        "top",
+        "transform",
     }
+    | {"transpose", "sheet", "separator", "decimal", "encoding", "keep_outliers", "test", "search", "oracle"}
+    | {"reading", "max_set_size", "colliders", "time_limit", "estimator", "categorical"}
+)
+
+Options = Mapping[str, object]
 
 
-def _paths(graph: DifferenceGraph) -> list[str | None]:
-    return [source.path for source in graph.environments[: 1 if graph.settings.get("by") else 2]]
+class Repetition(NamedTuple):
+    """`command` is None where the command line cannot do it."""
+
+    command: str | None
+    call: str
 
 
-def _row(value: object) -> str:
+def graph_repetition(graph: DifferenceGraph) -> Repetition:
+    """Tables that were not files appear in the call as `first` and `second`, or as `table`."""
+    options = {key: value for key, value in _stated(graph.settings).items() if key not in _INFORMATIONAL}
+    flags = {"stability" if key == "subsamples" else key: value for key, value in options.items()}
+    if isinstance(flags.get("sheet"), str):
+        flags["sheet"] = (flags["sheet"],)
+    if "model" in options:
+        paths, subjects = [], [f"ds.Model.parse({options.pop('model')!r})"]
+    else:
+        names = ["table"] if "by" in options else ["first", "second"]
+        paths = [source.path for source in graph.environments[: len(names)]]
+        subjects = [repr(path) if path else name for path, name in zip(paths, names, strict=True)]
+    files = [path for path in paths if path]
+    return Repetition(
+        command_text("discover", files, flags) if files == paths and flags.keys() <= DISCOVER_FLAGS else None,
+        call_text("stability" if "subsamples" in options else "discover", subjects, options),
+    )
+
+
+def command_text(verb: str, arguments: Sequence[str], options: Options) -> str:
+    flags = []
+    for key, value in _stated(options).items():
+        flags.append(f"--{key.replace('_', '-')}")
+        if value is not True:
+            flags.append(_row(value) if isinstance(value, tuple) else str(value))
+    like_flags = any(argument.startswith("-") for argument in arguments)
+    return shlex.join(
+        ["diffsep", verb, *([*flags, "--", *arguments] if like_flags else [*arguments, *flags])]
+    )
+
+
+def call_text(function: str, arguments: Sequence[str], options: Options) -> str:
+    """`arguments` are Python expressions already."""
+    keywords = (f"{key}={_literal(value)!r}" for key, value in _stated(options).items())
+    return f"import diffsep as ds\nresult = ds.{function}({', '.join([*arguments, *keywords])})"
+
+
+def _stated(options: Options) -> dict[str, object]:
+    return {key: value for key, value in options.items() if value is not None and value is not False}
+
+
+def _row(names: Sequence[object]) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="").writerow(value if isinstance(value, tuple) else [value])
+    csv.writer(buffer, lineterminator="").writerow(names)
     return buffer.getvalue()
 
 

@@ -10,6 +10,8 @@ from diffsep.report.picture import PICTURE_FORMATS, file_format, require_plot_ex
 
 if TYPE_CHECKING:
     from diffsep.claims.result import Trial
+    from diffsep.diagnosis.audit import Audit
+    from diffsep.diagnosis.explanation import Explanation
     from diffsep.discovery.result import DifferenceGraph
 
 _SYNTAXES = ("csv", "dot", "graphml", "dagitty", "tetrad")
@@ -41,6 +43,8 @@ def save_graph(graph: DifferenceGraph, path: FilePath, inputs: Iterable[FilePath
         content = graph.to_json() + "\n"
     elif kind in _SYNTAXES:
         content = graph.to_text(kind)
+        if kind == "csv" and not content.isascii():
+            content = content.encode("utf-8-sig")  # Excel misreads UTF-8 that has no byte-order mark
     elif kind == "html":
         from diffsep.report.graph_page import graph_page
 
@@ -48,6 +52,17 @@ def save_graph(graph: DifferenceGraph, path: FilePath, inputs: Iterable[FilePath
     else:
         content = graph.plot().render(kind)
     write_whole(path, content)
+
+
+def save_explanation(result: Explanation | Audit, path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Write the outcome of `explain` or of `audit`."""
+    kind = check_explanation_destination(path, inputs)
+    if kind == "html":
+        from diffsep.report.explanation_page import explanation_page
+
+        write_whole(path, explanation_page(result))
+    else:
+        write_whole(path, result.plot().render(kind) if kind in PICTURE_FORMATS else _text(result, kind))
 
 
 def save_claims(result: Trial, path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
@@ -58,7 +73,11 @@ def save_claims(result: Trial, path: FilePath, inputs: Iterable[FilePath] = ()) 
 
         write_whole(path, claims_page(result))
     else:
-        write_whole(path, f"{result.to_json() if kind == 'json' else result}\n")
+        write_whole(path, _text(result, kind))
+
+
+def _text(result: Explanation | Audit | Trial, kind: str) -> str:
+    return (result.to_json() if kind == "json" else str(result)).rstrip("\n") + "\n"
 
 
 def _check(path: FilePath, inputs: Iterable[FilePath], formats: Collection[str]) -> str:
