@@ -1,0 +1,1 @@
+"""The default method: learn the shared causal order, then test each coefficient given the parents."""
