@@ -133,7 +133,7 @@ def _draw_link(axes: Axes, link: Link, route: Route) -> None:
         axes.add_artist(Polygon([_xy(c) for c in corners], color=link.colour, linewidth=0, clip_on=False))
     if link.label and route.label is not None:
         colour = palette.MUTED if link.colour == palette.FAINT else link.colour
-        backing = {"boxstyle": "round,pad=0.15", "facecolor": link.glow or palette.PAPER, "linewidth": 0}
+        backing = {"boxstyle": "round,pad=0.15", "facecolor": palette.PAPER, "linewidth": 0}
         _write(axes, [link.label], route.label, _SMALL_SIZE, colour, bbox=backing)
 
 

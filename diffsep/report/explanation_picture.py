@@ -54,14 +54,14 @@ def explanation_picture(explanation: Explanation) -> Picture:
 
 
 def _shown(explanation: Explanation) -> set[str]:
-    """A large model is cut down to the query, its first open paths and its first walks."""
+    """A large model is cut down to the query, its first open paths and walks, or else its blocked paths."""
     if len(explanation.model.nodes) <= _MOST_NODES:
         return set(explanation.model.nodes)
     shown = {explanation.response, explanation.regressor, *explanation.given}
     walks = [dependency.walk for dependency in explanation.dependencies]
     paths = [path.nodes for path in explanation.paths if path.is_open]
     shown.update(*paths[:1], *walks[:1])
-    for nodes in (*paths, *walks, *(path.nodes for path in explanation.paths)):
+    for nodes in [*paths, *walks] or [path.nodes for path in explanation.paths]:
         if len(shown.union(nodes)) <= _MOST_NODES:
             shown.update(nodes)
     return shown

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ MAX_LINKS = 3_000
 # Layers show the causal order, but tangle or sprawl in a large component. There springs do better.
 _MOST_LAYERED_LINKS = 45
 _MOST_LAYERED_POINTS = 900
+_COMFORTABLE_WIDTH = 560
 _MOST_ROUTED_LINKS = 250
 _MARGIN = 22
 POINTS_PER_INCH = 72
@@ -76,13 +78,38 @@ def lay_out(sizes: Mapping[str, complex], needs: Mapping[Ends, Need], least_widt
 
 def _component(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
     if len(needs) <= _MOST_LAYERED_LINKS:
-        layered = _graphviz("dot", "nodesep=0.25; ranksep=0.42", sizes, needs)
-        if max(layered.size.real, layered.size.imag) <= _MOST_LAYERED_POINTS:
+        layered = _layers(sizes, needs)
+        if _span(layered) <= _MOST_LAYERED_POINTS or any(need.label for need in needs.values()):
             return layered
+    return _springs(sizes, needs)
+
+
+def _span(layout: Layout) -> float:
+    return max(layout.size.real, layout.size.imag)
+
+
+def _layers(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
+    """Top to bottom, or left to right where that is smaller, as it is around a hub."""
+    label = max(need.label.real for need in needs.values()) / POINTS_PER_INCH
+    down = _graphviz("dot", f"nodesep={max(0.25, 0.9 * label):.2f}; ranksep=0.42", sizes, needs)
+    if down.size.real <= _COMFORTABLE_WIDTH:
+        return down
+    apart = max(0.6, _most_links(needs) / 14) + label
+    return min(
+        down, _graphviz("dot", f"rankdir=LR; nodesep=0.1; ranksep={apart:.2f}", sizes, needs), key=_span
+    )
+
+
+def _springs(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
+    """Springs are longer in a dense graph and in one with a hub."""
     routed = "true" if len(needs) <= _MOST_ROUTED_LINKS else "false"
-    inches = 0.3 + 0.65 * min(len(needs) / len(sizes), 3)
+    inches = max(0.3 + 0.65 * min(len(needs) / len(sizes), 3), 0.36 * math.sqrt(_most_links(needs)))
     options = f'splines={routed}; overlap=vpsc; sep="+12"; esep="+5"; maxiter=100; edge [len={inches:.2f}]'
     return _graphviz("neato", options, sizes, needs)
+
+
+def _most_links(needs: Mapping[Ends, Need]) -> int:
+    return max(Counter(name for ends in needs for name in ends).values())
 
 
 def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Layout:
@@ -95,8 +122,8 @@ def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Ma
         lines.append(f"{index[name]} [width={inches.real:.3f}, height={inches.imag:.3f}]")
     for (source, target), need in needs.items():
         attributes = f"arrowsize={need.head / 10:.2f}" if need.head else "dir=none"
-        if need.label:  # an empty cell keeps the room
-            room = f'width="{need.label.real * 0.8:.0f}" height="{need.label.imag:.0f}"'
+        if need.label:  # an empty cell keeps a row free for the label
+            room = f'width="{need.label.real / 3:.0f}" height="{need.label.imag:.0f}"'
             attributes += f', label=<<table border="0"><tr><td fixedsize="true" {room}></td></tr></table>>'
         lines.append(f"{index[source]} -> {index[target]} [{attributes}]")
     network = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(lines)} }}")
@@ -120,13 +147,13 @@ def _route(edge: Mapping[str, Any]) -> Route:
 
 
 def _nearest(spline: Sequence[complex], label: complex) -> complex:
-    """A label goes on its line, level with the room that was kept for it, so that it is clear whose it is."""
+    """A label goes on its line, next to the room that was kept for it, so that it is clear whose it is."""
     on_line = (
         sum(math.comb(3, k) * t**k * (1 - t) ** (3 - k) * spline[start + k] for k in range(4))
         for start in range(0, len(spline) - 1, 3)
         for t in (step / 20 for step in range(21))
     )
-    return min(on_line, key=lambda point: abs((point - label).real) + 4 * abs((point - label).imag))
+    return min(on_line, key=lambda point: abs(point - label))
 
 
 def _rows(parts: Sequence[Layout], width: float, gap: float) -> list[Layout]:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import csv
+import inspect
 import io
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+
+import diffsep
 
 if TYPE_CHECKING:
     from diffsep.discovery.result import DifferenceGraph
@@ -44,9 +47,7 @@ class Repetition(NamedTuple):
 def graph_repetition(graph: DifferenceGraph) -> Repetition:
     """Tables that were not files appear in the call as `first` and `second`, or as `table`."""
     options = {key: value for key, value in _stated(graph.settings).items() if key not in _INFORMATIONAL}
-    flags = {"stability" if key == "subsamples" else key: value for key, value in options.items()}
-    if isinstance(flags.get("sheet"), str):
-        flags["sheet"] = (flags["sheet"],)
+    flags = _discover_flags(options)
     if "model" in options:
         paths, subjects = [], [f"ds.Model.parse({options.pop('model')!r})"]
     else:
@@ -58,6 +59,17 @@ def graph_repetition(graph: DifferenceGraph) -> Repetition:
         command_text("discover", files, flags) if files == paths and flags.keys() <= DISCOVER_FLAGS else None,
         call_text("stability" if "subsamples" in options else "discover", subjects, options),
     )
+
+
+def _discover_flags(options: Options) -> dict[str, object]:
+    flags = dict(options)
+    if isinstance(flags.get("sheet"), str):
+        flags["sheet"] = (flags["sheet"],)
+    if "subsamples" in flags:
+        flags["stability"] = flags.pop("subsamples")
+        if flags.get("fraction") == inspect.signature(diffsep.stability).parameters["fraction"].default:
+            del flags["fraction"]
+    return flags
 
 
 def command_text(verb: str, arguments: Sequence[str], options: Options) -> str:
