@@ -1,19 +1,18 @@
-"""Perfect tests of equal Gaussian information, which answer from a model."""
+"""A perfect test of equal Gaussian information, which answers from a model."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
 from diffsep.algebra.oracle import ExactOracle
-from diffsep.equality.protocol import Comparison, EqualityTest
+from diffsep.equality.information.independence import InformationTest
+from diffsep.equality.protocol import Comparison
 from diffsep.model.model import Model
 
 
-class InformationOracle(EqualityTest):
+class InformationOracle(InformationTest):
     """I = -log(1 - ρ²) / 2, so the informations are equal exactly when the squared correlations are."""
 
-    measure = "information"
-    symmetric = True
     seconds_per_test = 5e-5
 
     def __init__(self, model: Model, seed: int = 0) -> None:
@@ -23,6 +22,9 @@ class InformationOracle(EqualityTest):
     def p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
         first, second = self._exact.squared_correlations(x, y, given)
         return float(first == second)
+
+    def independence_p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
+        return float(all(value == 0 for value in self._exact.squared_correlations(x, y, given)))
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
         p_value = self.p_value(response, regressor, given)

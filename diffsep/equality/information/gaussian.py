@@ -1,0 +1,74 @@
+"""Tests on Fisher's z of the partial correlation ρ, whose size fixes the information -log(1 - ρ²) / 2."""
+
+import functools
+import math
+
+import numpy as np
+from scipy import special
+
+from diffsep.equality.information.independence import InformationTest
+from diffsep.equality.protocol import Comparison
+from diffsep.equality.slopes import largest_testable_set
+from diffsep.tables.samples import Floats, Samples
+
+_ROWS_FOR_TAILS = 20_000
+_RIDGE = 1e-13
+_LARGEST_CORRELATION = 1 - 1e-12
+
+
+class GaussianTest(InformationTest):
+    """Compares |z|, or z itself if `signed`.
+
+    | |z1| - |z2| | is at most |z1 - z2| for either choice of signs, so the test also holds near zero, where
+    |z| is far from normal. Fisher's variance is right for Gaussian rows only. Where there are rows, it is
+    raised to the variance that their fourth moments imply.
+    """
+
+    def __init__(self, samples: Samples, *, signed: bool = False) -> None:
+        self.variables, self.largest_set = samples.variables, largest_testable_set(samples)
+        self.measure = "correlation" if signed else "information"
+        self._signed, self._moments = signed, samples.moments
+        self._columns = [
+            np.ascontiguousarray(
+                (
+                    (rows[:: math.ceil(len(rows) / _ROWS_FOR_TAILS)] - rows.mean(axis=0))
+                    / self._moments.scale
+                ).T
+            )
+            for rows in samples.rows or ()
+        ]
+        self.seconds_per_test = 5e-5 + 1e-8 * sum(columns.shape[1] for columns in self._columns)
+        self._slopes = functools.lru_cache(1)(self._regress)  # a scan asks every pair about one set in turn
+
+    def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
+        correlations, variances = self._estimate(response, regressor, given)
+        first, second = np.arctanh(correlations if self._signed else np.abs(correlations))
+        p_value = math.erfc(abs(first - second) / math.sqrt(2 * variances.sum()))
+        values = correlations if self._signed else -np.log1p(-(correlations**2)) / 2
+        return Comparison(p_value, *values.tolist())
+
+    def independence_p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
+        correlations, variances = self._estimate(x, y, given)
+        return float(special.chdtrc(2, np.sum(np.arctanh(correlations) ** 2 / variances)))
+
+    def _regress(self, given: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """Every variable's slopes on the set, and the covariances of their residuals."""
+        covariances = self._moments.covariances
+        across = covariances[:, given]
+        slopes = np.linalg.solve(across[:, :, given] * (1 + _RIDGE * np.eye(len(given))), across)
+        return slopes, covariances - across.transpose(0, 2, 1) @ slopes
+
+    def _estimate(self, x: int, y: int, given: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """Both partial correlations, and the variances of their z."""
+        slopes, residual = self._slopes(given)
+        pair = sorted((x, y))
+        spreads = np.sqrt(np.maximum(residual[:, pair, pair], _RIDGE))
+        correlations = residual[:, pair[0], pair[1]] / (spreads[:, 0] * spreads[:, 1])
+        correlations = np.minimum(np.maximum(correlations, -_LARGEST_CORRELATION), _LARGEST_CORRELATION)
+        inflation = np.ones(2)
+        for env, columns in enumerate(self._columns):
+            u, v = (columns[pair] - slopes[env][:, pair].T @ columns[list(given)]) / spreads[env, :, None]
+            rho = correlations[env]
+            influence = u * v - rho / 2 * (u * u + v * v)
+            inflation[env] = max(1, influence @ influence / len(u) / (1 - rho**2) ** 2)
+        return correlations, inflation / (np.array(self._moments.sizes) - len(given) - 3)
