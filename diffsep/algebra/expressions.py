@@ -54,7 +54,7 @@ def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1)
         raise ModelError(f"{x} is queried, so it cannot also be in `given`.")
     part = Reduced(model, env, x, y, conditioned)
     ring = Ring(part)
-    return _ratio(ring, _covariance(ring, part, x, y))
+    return _ratio(ring, ring.ratio(part))
 
 
 def residual_variance(model: Model, response: str, given: Given = (), *, env: int = 1) -> Expression:
@@ -105,7 +105,7 @@ def squared_partial_correlation(
     backward = Query(y, x, forward.given)
     first, second = (_for_coefficient(model, query, env) for query in (forward, backward))
     ring = Ring(first, second)
-    return _ratio(ring, _coefficient(ring, first, forward), _coefficient(ring, second, backward))
+    return _ratio(ring, ring.ratio(first), ring.ratio(second))
 
 
 def mutual_information(model: Model, x: str, y: str, given: Given = (), *, env: int = 1) -> Expression:
@@ -121,7 +121,7 @@ def mutual_information(model: Model, x: str, y: str, given: Given = (), *, env: 
     early, late = sorted((x, y), key=model.order.index)  # the earlier one makes the smaller pivot
     before, after = (Reduced(model, env, late, late, names) for names in (conditioned, (*conditioned, early)))
     ring = Ring(before, after)
-    argument = _ratio(ring, _covariance(ring, before, late, late), _covariance(ring, after, late, late)[::-1])
+    argument = _ratio(ring, ring.ratio(before), ring.ratio(after)[::-1])
     return sympy.log(argument, evaluate=argument.is_Number) / 2
 
 
@@ -130,7 +130,7 @@ def coefficient_within(model: Model, query: Query, env: int, max_terms: int) -> 
     check_environment(env)
     part = _for_coefficient(model, query, env)
     ring = Ring(part, max_terms=max_terms)
-    return _ratio(ring, _coefficient(ring, part, query))
+    return _ratio(ring, ring.ratio(part))
 
 
 def difference_within(model: Model, query: Query, max_terms: int) -> Expression:
@@ -139,7 +139,7 @@ def difference_within(model: Model, query: Query, max_terms: int) -> Expression:
     if (first.children, first.noises) == (second.children, second.noises):
         return sympy.S.Zero
     ring = Ring(first, second, max_terms=max_terms)
-    (above1, below1), (above2, below2) = (_coefficient(ring, part, query) for part in (first, second))
+    (above1, below1), (above2, below2) = (ring.ratio(part) for part in (first, second))
     own1, own2 = ring.cancel(below1, below2)
     numerator = ring.times(above2, own1) - ring.times(above1, own2)
     return _product(ring, [numerator], [own1, below2])
@@ -147,16 +147,6 @@ def difference_within(model: Model, query: Query, max_terms: int) -> Expression:
 
 def _for_coefficient(model: Model, query: Query, env: int) -> Reduced:
     return Reduced(model, env, query.y, query.x, query.given, after_x=True)
-
-
-def _coefficient(ring: Ring, part: Reduced, query: Query) -> Ratio:
-    minors, _ = ring.minors(part)
-    return ring.cancel(minors[query.x, query.y], minors[query.y, query.y])
-
-
-def _covariance(ring: Ring, part: Reduced, x: str, y: str) -> Ratio:
-    minors, denominator = ring.minors(part)
-    return ring.cancel(minors[x, y], denominator)
 
 
 def _ratio(ring: Ring, *ratios: Ratio) -> Expression:

@@ -46,8 +46,8 @@ class Reduced:
         second = Reach(model, [y], conditioned | {x} if after_x else conditioned, env, region)
         edges = {(e.source, e.target): e for e, _, _ in influential_edges(model, env, first, second)}
         noises = set(influential_noises(first, second))
-        self.queried = list(dict.fromkeys((x, y)))
-        kept = noises.union(self.queried, *edges)
+        self.x, self.y, self.after_x = x, y, after_x
+        kept = noises.union((x, y), *edges)
         self.noises: dict[str, Parameter] = {
             name: model.nodes[name].noise(env) if name in noises else Fraction(1)
             for name in model.order
@@ -82,22 +82,25 @@ class Ring:
         self._charge(len(first) * len(second) * (self._words + _words(first) + _words(second)))
         return first * second
 
-    def minors(self, part: Reduced) -> tuple[dict[tuple[str, str], Polynomial], Polynomial]:
-        """The partial covariances of the queried variables, as numerators over one denominator.
+    def ratio(self, part: Reduced) -> Ratio:
+        """The part's partial covariance or coefficient, in lowest terms.
 
         This is Bareiss's fraction-free elimination, in causal order, where the pivots stay small.
         """
-        names = [*part.given, *part.queried]
-        matrix, previous = self._covariances(part, names), self.one
-        for step in range(len(part.given)):
+        names = [*part.given, *dict.fromkeys((part.x, part.y))]
+        size, x, y = len(names), len(part.given), len(names) - 1
+        self._charge(size**3 // 3 * _WORK_PER_CALL, ahead=True)
+        # The upper triangle, without the variances at its end that are not needed: they are the largest.
+        columns = [range(row, size) for row in range(x)] + [range(x if part.after_x else y, size)]
+        matrix, previous = self._covariances(part, names, columns), self.one
+        for step in range(x):
             pivots = matrix[step]
-            for row in range(step + 1, len(names)):
-                for column in range(row, len(names)):
+            for row in range(step + 1, x + 1):
+                for column in columns[row]:
                     kept = self.times(pivots[step], matrix[row][column])
                     matrix[row][column] = (kept - self.times(pivots[row], pivots[column])) / previous
             previous = pivots[step]
-        last = range(len(part.given), len(names))
-        return {(names[i], names[j]): matrix[min(i, j)][max(i, j)] for i in last for j in last}, previous
+        return self.cancel(matrix[x][y], matrix[x][x] if part.after_x else previous)
 
     def cancel(self, numerator: Polynomial, denominator: Polynomial) -> Ratio:
         self._check_terms(numerator, denominator, slack=20)
@@ -123,9 +126,8 @@ class Ring:
             raise too_large(f"it has a number past the limit of {MAX_DIGITS:,} digits")
         return Fraction(int(number.p), int(number.q)), [(factor, power) for factor, power in found if power]
 
-    def _covariances(self, part: Reduced, names: list[str]) -> list[list[Polynomial]]:
-        """The upper triangle of the covariance matrix, as a sum over noises of products of total effects."""
-        self._charge(len(names) ** 3 // 3 * _WORK_PER_CALL, ahead=True)
+    def _covariances(self, part: Reduced, names: list[str], columns: list[range]) -> list[list[Polynomial]]:
+        """Some `columns` of the first rows of the covariance matrix, summed over the noises."""
         position = {name: index for index, name in enumerate(names)}
         matrix = [[self.zero] * len(names) for _ in names]
         effects: dict[str, dict[int, Polynomial]] = {}
@@ -137,7 +139,7 @@ class Ring:
             for row, effect in total.items():
                 weighted = self.times(self._value(noise), effect)
                 for column, other in total.items():
-                    if column >= row:
+                    if row < len(columns) and column in columns[row]:
                         self._charge(len(matrix[row][column]) * self._words)
                         matrix[row][column] = matrix[row][column] + self.times(weighted, other)
         return matrix

@@ -87,7 +87,8 @@ def readable(expression: Expression, unknowns: Mapping[Expression, Unknown]) -> 
         terms = sorted((readable(term, unknowns) for term in expression.args), key=_place_in_sum)
         return terms[0] + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
     number, factors = expression.as_coeff_mul()
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     for base, power in (factor.as_base_exp() for factor in factors):
         text = f"({readable(base, unknowns)})" if base.is_Add else _label(unknowns[base])
         if abs(power) != 1:
@@ -99,7 +100,7 @@ def readable(expression: Expression, unknowns: Mapping[Expression, Unknown]) -> 
         above.insert(0, str(abs(number.p)))
     if number.q != 1:
         below.insert(0, str(number.q))
-    text = "-" * (number.p < 0) + " ".join(above)
+    text = ("-" if number < 0 else "") + " ".join(above)
     if not below:
         return text
     return f"{text}{' / ' if factors else '/'}{below[0] if len(below) == 1 else '(' + ' '.join(below) + ')'}"

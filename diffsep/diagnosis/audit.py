@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from diffsep.algebra.oracle import ExactOracle
 from diffsep.algebra.reachability import Reach
-from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions, structure_of
+from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import ModelError
 from diffsep.model.model import Model
 from diffsep.progress import progress
@@ -101,9 +101,9 @@ class Audit(Diagnosis):
         if self.violations:
             causes = Counter(violation.cause for violation in self.violations)
             verdict = (
-                f"Not diff-faithful{under}: equality and diff-separation disagree on {len(self.violations):,} "
-                f"of {self.queries:,} regressions{scope} ({causes['structural']:,} structural, "
-                f"{causes['accidental']:,} accidental).",
+                f"Not diff-faithful{under}: equality and diff-separation disagree on "
+                f"{len(self.violations):,} of {self.queries:,} regressions{scope} "
+                f"({causes['structural']:,} structural, {causes['accidental']:,} accidental).",
                 *outside_assumptions(self.model),
             )
         else:
@@ -136,7 +136,7 @@ def audit(model: Model, *, max_set_size: int | None = None, reading: ReadingLike
     Examples
     --------
     >>> [violation.title for violation in audit(Model.parse("X -> Y [changed]; Y -> C")).violations]
-    ['r(C ~ Y)', 'r(Y ~ C | X)']
+    ['r(Y ~ C)']
     """
     reading = Reading.parse(reading)
     size = len(model.variables)
@@ -162,7 +162,7 @@ class _Auditor:
     def __init__(self, model: Model, reading: Reading) -> None:
         self._model, self._reading, self._names = model, reading, sorted(model.variables)
         self._actual = ExactOracle(model, self._names)
-        structure = structure_of(model)
+        structure = _structure_of(model)
         self._generic = self._actual if structure == model else ExactOracle(structure, self._names)
 
     def violations(self, given: tuple[int, ...]) -> Iterator[Violation]:
@@ -194,6 +194,14 @@ class _Auditor:
 
     def _pairs(self, given: tuple[int, ...]) -> Iterator[tuple[int, int]]:
         return combinations((index for index in range(len(self._names)) if index not in given), 2)
+
+
+def _structure_of(model: Model) -> Model:
+    """The model with a symbol in place of every number."""
+    return Model(
+        [replace(node, variances=(None, None)) for node in model.nodes.values()],
+        [replace(edge, betas=(None, None)) for edge in model.edges],
+    )
 
 
 def _is_equal(oracle: ExactOracle, response: int, regressor: int, given: tuple[int, ...]) -> bool:

@@ -13,7 +13,7 @@ import sympy
 from diffsep.algebra.expressions import coefficient_within, difference_within
 from diffsep.algebra.oracle import coefficients_equal
 from diffsep.algebra.symbols import Expression, readable, symbol
-from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions, structure_of
+from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import LimitError, listing, require_whole
 from diffsep.model.model import Given, Model
 from diffsep.model.parts import Unknown
@@ -196,21 +196,18 @@ def _notes(result: Explanation) -> Iterator[str]:
             f"coefficient. Yet it changes, because it depends on {_causes(result)}."
         )
     if result.equal and not result.diff_separated:
+        always = ", whatever the numbers" if result.invariant else ""
         yield (
             f"{conditioned} does not diff-separate {pair}, yet the coefficient is equal. So "
-            f"diff-faithfulness (the paper's Assumption 3) fails{', whatever the numbers' * result.invariant}."
+            f"diff-faithfulness (the paper's Assumption 3) fails{always}."
         )
     if result.equal != result.diff_separated:
         yield from outside_assumptions(result.model)
     if result.equal and not result.invariant:
-        structure = structure_of(result.model)
-        if coefficients_equal(structure, result.response, on=result.regressor, given=result.given):
-            yield "The equality holds for all numbers, so this model refutes the converse of the criterion."
-        else:
-            yield (
-                "The equality is an accident of these numbers. For almost all others the coefficient "
-                f"changes, because it depends on {_causes(result)}."
-            )
+        yield (
+            "The equality is an accident of these numbers. For almost all others the coefficient "
+            f"changes, because it depends on {_causes(result)}."
+        )
     if any(expression is None for expression in (result.first, result.second, result.difference)):
         yield "An expression is too large to show. The verdicts do not need it."
 

@@ -1,6 +1,5 @@
 """What an explanation and an audit share."""
 
-from dataclasses import replace
 from typing import Any
 
 from diffsep.files import FilePath
@@ -36,14 +35,6 @@ class Diagnosis:
 
 def coefficient_name(response: str, regressor: str, given: tuple[str, ...]) -> str:
     return f"r({response} ~ {regressor}{' | ' * bool(given)}{', '.join(given)})"
-
-
-def structure_of(model: Model) -> Model:
-    """The model with a symbol in place of every number."""
-    return Model(
-        [replace(node, variances=(None, None)) for node in model.nodes.values()],
-        [replace(edge, betas=(None, None)) for edge in model.edges],
-    )
 
 
 def outside_assumptions(model: Model) -> tuple[str, ...]:

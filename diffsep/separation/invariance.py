@@ -5,8 +5,8 @@ Write X* for the residual of X on Z, and R for the residual of Y on X and Z. For
     Var(X*) · ∂r/∂B[v,u] = ( Cov(e_v, X*) Cov(u, R) + Cov(e_v, R) Cov(u, X*) ) / w_v
     Var(X*) · ∂r/∂w_v    =   Cov(e_v, X*) Cov(e_v, R) / w_v²
 
-Each factor vanishes under d-separation. The coefficient is invariant if, in G1 and in G2, every term vanishes for
-every changed edge and noise. That much is proved; docs/theory.md says what is known of the converse.
+Each factor vanishes under d-separation. The coefficient is invariant if, in G1 and in G2, every term vanishes
+for every changed edge and noise. Otherwise it changes for almost all numbers. docs/theory.md has both proofs.
 """
 
 from collections.abc import Iterable, Iterator

@@ -1,15 +1,15 @@
 """Whether some open path counts under Definitions 2 and 3, decided without listing paths.
 
 Reachability alone cannot decide this, since a walk may fetch a changed edge by a detour that no simple path
-can make. But an open path has a simple shape. Call Z and its ancestors the basin. Drop the edges out of Z, and
-every simple path within the basin is open. A path that leaves the basin runs down to an endpoint, and passes
-each mark on to the nodes below. So a path that counts has a mark
+can make. But an open path has a simple shape. Call Z and its ancestors the basin. Drop the edges out of Z,
+and every simple path within the basin is open. A path that leaves the basin runs down to an endpoint, and
+passes each mark (whatever makes a path count) on to the nodes below. So a path that counts has a mark
 
 - next to an endpoint, and a breadth-first search completes it; or
 - in the basin, on an edge or a collider from which two disjoint routes lead to the two endpoints.
 
-Both take linear time. Only a marked collider, and under strict ancestors a target that is an endpoint's parent,
-need a pass of their own.
+Both take linear time. Only a marked collider, and under strict ancestors a target that is an endpoint's
+parent, need a pass of their own.
 """
 
 from collections import defaultdict
@@ -51,7 +51,7 @@ class _Search:
         for near, far in (self.ends, self.ends[::-1]):
             for prefix, steps in self._marked_beginnings(near):
                 if path := self._complete(prefix, steps, far):
-                    return lambda: path if path[0] == self.ends[0] else path[::-1]  # noqa: B023
+                    return lambda: path if path[0] == self.ends[0] else path[::-1]
         return None
 
     def marked_in_the_basin(self) -> Witness | None:
@@ -63,11 +63,11 @@ class _Search:
         core = self._core(inner)
         for edge in edges:
             if edge.source in core and edge.target in core:
-                return lambda: self._through([edge.source, edge.target])  # noqa: B023
+                return lambda: self._through([edge.source, edge.target])
         for node in meetings:
             parents = [edge.source for edge in self._into(node) if edge.source in core]
             if node in core and len(parents) > 1 and node in self._core(inner, collider=node):
-                return lambda: self._through(parents, collider=node)  # noqa: B023
+                return lambda: self._through(parents, collider=node)
         return None
 
     def _into(self, node: str) -> list[Edge]:

@@ -1,8 +1,8 @@
 """Searching for conditioning sets by what stands in their way.
 
 When a set fails, some walks show why. They stay open under every larger set that holds none of their
-non-colliders. So a search need only branch on those few nodes, and where none can be conditioned on, no larger
-set can succeed.
+non-colliders. So a search need only branch on those few nodes, and where none can be conditioned on, no
+larger set can succeed.
 """
 
 from collections.abc import Callable, Iterable, Iterator
