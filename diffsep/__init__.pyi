@@ -2,6 +2,7 @@ from .algebra.expressions import coefficient as coefficient
 from .algebra.expressions import coefficient_difference as coefficient_difference
 from .algebra.expressions import covariance as covariance
 from .algebra.expressions import mutual_information as mutual_information
+from .algebra.expressions import parameter as parameter
 from .algebra.expressions import residual_variance as residual_variance
 from .algebra.expressions import squared_partial_correlation as squared_partial_correlation
 from .algebra.oracle import coefficients_equal as coefficients_equal

@@ -4,7 +4,7 @@ from distributed import LocalCluster
 
 import diffsep as ds
 
-MODEL = ds.Model.parse("A -> C [beta=0.3, beta2=1.8]; B -> C [beta=-0.2, beta2=-1.6]; C -> D [beta=0.5]")
+MODEL = ds.Model.parse("A -> C [only=2, beta=1]; B -> C [only=2, beta=-1]; C -> D [beta=0.5]")
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "ldiffpc"}, {"method": "idi", "estimator": "gaussian"}])
