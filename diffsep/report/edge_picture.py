@@ -89,7 +89,7 @@ def _figure(scatter: Scatter, labels: Sequence[str], remark: str) -> Figure:
         handles,
         [printable(label) for label in labels],
         loc="lower left",
-        bbox_to_anchor=(0, 1),
+        bbox_to_anchor=(0, 1.04),
         borderaxespad=0,
     )
     axes.annotate(

@@ -1,6 +1,6 @@
 """A difference graph as one self-contained page, and as a fragment for notebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from diffsep.discovery.result import DifferenceGraph
@@ -112,21 +112,30 @@ def _drawing(scatter: Scatter, environments: Sequence[str]) -> dict[str, Any]:
         "clouds": clouds,
         "width": _WIDTH,
         "height": _HEIGHT,
-        "x_ticks": _ticks(left, right, scatter.levels[0], _WIDTH),
-        "y_ticks": _ticks(top, bottom, scatter.levels[1], _HEIGHT),
+        "x": _axis(left, right, scatter.levels[0], _WIDTH),
+        "y": _axis(top, bottom, scatter.levels[1], _HEIGHT),
     }
 
 
-def _ticks(start: float, end: float, levels: Sequence[str], length: int) -> list[tuple[int, str]]:
-    from matplotlib.ticker import MaxNLocator
+def _axis(start: float, end: float, levels: Sequence[str], length: int) -> dict[str, Any]:
+    """The place and text of each tick, and the factor or offset that keeps those texts short."""
+    from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
+    def placed(values: Iterable[float], texts: Sequence[str]) -> list[tuple[int, str]]:
+        return [
+            (round((value - start) / (end - start) * length), text)
+            for value, text in zip(values, texts, strict=True)
+        ]
+
+    if levels:
+        return {"ticks": placed(range(len(levels)), levels), "offset": ""}
     low, high = sorted((start, end))
-    values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-    ticks = (
-        enumerate(levels) if levels else ((value, f"{value + 0:.12g}".replace("-", "−")) for value in values)
-    )
-    return [
-        (round((value - start) / (end - start) * length), text)
-        for value, text in ticks
-        if low <= value <= high
+    values = [
+        value for value in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= value <= high
     ]
+    formatter = ScalarFormatter(useOffset=True, useMathText=False, usetex=False)
+    formatter.set_powerlimits((-3, 5))
+    formatter.create_dummy_axis()
+    assert formatter.axis is not None
+    formatter.axis.set_view_interval(low, high)
+    return {"ticks": placed(values, formatter.format_ticks(values)), "offset": formatter.get_offset()}

@@ -8,9 +8,11 @@ from diffsep.report.picture import Picture
 from diffsep.report.section import counted
 
 _MOST_IDLE_VARIABLES = 24
+_MOST_LONE_MECHANISMS = 48
 _THINNEST, _THICKEST = 0.6, 4.0
 _CROWD = 60
 _CHANGED = Box(fill=palette.MARK, width=1.2)
+_SHIFTED = Box(fill=palette.PALE_MARK)
 _FIXED = Box(fill=palette.SHADE, dashed=True)
 _IDLE = Box(border=palette.FAINT, ink=palette.MUTED)
 
@@ -45,11 +47,14 @@ def _label(change: float) -> str:
 
 
 def _boxes(graph: DifferenceGraph) -> dict[str, Box]:
-    """Variables about which there is nothing to say are drawn only while they are few."""
+    """Variables with no edge are drawn only while they are few, changed mechanisms first."""
     looks = {name: Box() for edge in graph.evidence for name in (edge.source, edge.target)}
-    looks |= {mechanism.variable: _CHANGED for mechanism in graph.mechanisms}
+    room = len(looks) + _MOST_LONE_MECHANISMS
+    for mechanism in graph.mechanisms:
+        if mechanism.variable in looks or len(looks) < room:
+            looks[mechanism.variable] = _CHANGED if "coefficients" in mechanism.changes else _SHIFTED
     looks |= {name: _FIXED for notice in graph.notices if notice.kind == "fixed" for name in notice.variables}
-    idle = sorted(set(graph.variables) - set(looks))
+    idle = sorted(set(graph.variables) - set(looks) - {mechanism.variable for mechanism in graph.mechanisms})
     return dict(sorted(looks.items())) | dict.fromkeys(
         idle if len(idle) <= _MOST_IDLE_VARIABLES else (), _IDLE
     )
@@ -65,7 +70,11 @@ def _legend(graph: DifferenceGraph, panel: Panel, largest: float) -> dict[str, B
     if largest and len(panel.links) > MOST_LABELLED_LINKS:
         for size in (float(f"{largest / 4:.1g}"), float(f"{largest:.2g}")):
             legend[f"by {size:g}"] = Link(palette.MUTED, _width(size / largest, graph))
-    kinds = {"mechanism changed": _CHANGED, "fixed in one environment": _FIXED}
+    kinds = {
+        "mechanism changed": _CHANGED,
+        "noise or intercept changed": _SHIFTED,
+        "fixed in one environment": _FIXED,
+    }
     return legend | {text: box for text, box in kinds.items() if box in panel.boxes.values()}
 
 
@@ -78,5 +87,7 @@ def _caption(graph: DifferenceGraph, panel: Panel) -> list[str]:
     if graph.undirected:
         sentences.append("A line with no arrowhead has no identified direction.")
     if hidden := len(graph.variables) - len(panel.boxes):
-        sentences.append(f"Not drawn: {counted(hidden, 'variable')} with no change found.")
+        changed = sum(mechanism.variable not in panel.boxes for mechanism in graph.mechanisms)
+        remark = f", {changed:,} of them with a changed mechanism" * bool(changed)
+        sentences.append(f"Not drawn: {counted(hidden, 'variable')} with no edge{remark}.")
     return [" ".join(sentences), *(notice.message for notice in graph.notices if notice.kind == "cap")]

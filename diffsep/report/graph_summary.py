@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency, Mechanism
-from diffsep.errors import listing
-from diffsep.report.section import Section, counted, filled
-from diffsep.report.terminal import number, p_value
+from diffsep.report.section import Section, counted, filled, short_list
+from diffsep.report.terminal import number, p_value, signed
 from diffsep.tables.samples import Notice
 
 # These notices change what the absence or presence of an edge means, so they stay with the result.
@@ -29,7 +28,7 @@ class Style(NamedTuple):
         return f"{source} {self.arrow if directed else self.line} {target}"
 
     def names(self, names: Sequence[str] | None) -> str:
-        return "" if names is None else listing(names, self.most_names) or "nothing"
+        return "" if names is None else short_list(names, self.most_names) or "nothing"
 
 
 def measure_name(graph: DifferenceGraph) -> str:
@@ -84,9 +83,10 @@ def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = F
     columns = _evidence_columns(graph.evidence, style, changes)
     notes = []
     if "in 1" in columns:
-        is_slope = graph.measure == "coefficient"
-        meaning = "slope of the second name on the first" if is_slope else measure_name(graph)
-        notes.append(f"in 1, in 2: the {meaning}{', adjusted for the given set' * ('given' in columns)}.")
+        pair = style.edge("a", "b", bool(graph.directed))
+        meaning = "slope of b on a" if graph.measure == "coefficient" else measure_name(graph)
+        adjusted = ", adjusted for the given set" * ("given" in columns)
+        notes.append(f"in 1, in 2: for {pair}, the {meaning}{adjusted}.")
     if any(edge.low is not None for edge in graph.evidence):
         notes.append("change: in 2 minus in 1, with its 95% interval.")
     if "in SDs" in columns:
@@ -94,9 +94,7 @@ def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = F
     if graph.undirected:
         notes.append(f"{style.edge('a', 'b')}: the relation changed, but its direction is not identified.")
     if "equal given" in columns:
-        notes.append(
-            "equal given: under this set the change vanishes, as if a hidden common cause had changed."
-        )
+        notes.append("equal given: no change under this set, so a hidden cause may explain the edge.")
     return Section("Edges", columns, notes, _NUMBERS)
 
 
@@ -108,7 +106,7 @@ def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
         sections.append(Section("Conflicts", {}, shown + rest(graph.conflicts, style, "conflicts")))
     if graph.curved:
         columns = _evidence_columns(graph.curved[: style.most_rows], style)
-        note = "These are not edges: one curve, seen over two ranges, explains each change of slope."
+        note = "Not edges: one curve, seen over two ranges, explains each change of slope."
         sections.append(
             Section("Curved pairs", columns, [*rest(graph.curved, style, "curved"), note], _NUMBERS)
         )
@@ -122,7 +120,7 @@ def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
 def change_text(edge: Evidence) -> str:
     if edge.difference is None:
         return ""
-    change = f"{edge.difference:+.3g}"
+    change = signed(edge.difference)
     if edge.low is None or edge.high is None:
         return change
     above, below = number(edge.high - edge.difference, 2), number(edge.difference - edge.low, 2)
@@ -141,12 +139,25 @@ def _evidence_columns(
             "in 1": (number(edge.first) for edge in edges),
             "in 2": (number(edge.second) for edge in edges),
             "change": map(change_text, edges),
-            "in SDs": ("" if change is None else f"{change:+.3g}" for change in standardised),
+            "in SDs": map(signed, standardised),
             "p": (p_value(edge.p_value) for edge in edges),
             "adj. p": (p_value(edge.adjusted_p_value) for edge in edges),
             "given": (style.names(edge.given) if conditioned else "" for edge in edges),
-            "equal given": (style.names(edge.equalised_by) for edge in edges),
+            "equal given": (_equalising(edge, style) for edge in edges),
         }
+    )
+
+
+def _equalising(edge: Evidence, style: Style) -> str:
+    """Told apart from `given`, since two long sets look the same once they are shortened."""
+    if edge.equalised_by is None or len(edge.equalised_by) <= 2 or not edge.given:
+        return style.names(edge.equalised_by)
+    steps = {
+        "with": sorted(set(edge.equalised_by) - set(edge.given)),
+        "without": sorted(set(edge.given) - set(edge.equalised_by)),
+    }
+    return ", ".join(
+        ["the same", *(f"{word} {style.names(names)}" for word, names in steps.items() if names)]
     )
 
 

@@ -1,11 +1,12 @@
 """A difference graph in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
+from rich.text import Text
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.report import graph_summary as summary
@@ -13,8 +14,6 @@ from diffsep.report.section import Section
 from diffsep.report.terminal import plain_text, table, text
 
 _STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
-_DETAILS = ("given", "equal given", "changed", "arrows")
-_SPARE_NUMBERS = ("p", "shift", "adj. p", "in 2", "in 1")
 _GAP = 2
 
 
@@ -22,7 +21,7 @@ def graph_view(graph: DifferenceGraph) -> RenderableType:
     """The edges with their evidence, and whatever else the method found."""
     parts: list[RenderableType] = [text(f"{summary.headline(graph)}.", "bold")]
     parts += map(text, summary.context(graph))
-    parts += (text(notice.message, "yellow") for notice in summary.caveats(graph))
+    parts += (_Sentence(notice.message, "yellow") for notice in summary.caveats(graph))
     if graph.evidence:
         parts += ["", *_section(summary.edge_section(graph, _STYLE))]
     for section in summary.side_sections(graph, _STYLE):
@@ -32,7 +31,7 @@ def graph_view(graph: DifferenceGraph) -> RenderableType:
 
 def notices_view(graph: DifferenceGraph) -> RenderableType:
     """The notices that `graph_view` does not show, one to a line. Nothing at all if there are none."""
-    return Group(*(text(f"Note: {notice.message}") for notice in summary.asides(graph)))
+    return Group(*(_Sentence(f"Note: {notice.message}") for notice in summary.asides(graph)))
 
 
 def graph_text(graph: DifferenceGraph) -> str:
@@ -42,42 +41,55 @@ def graph_text(graph: DifferenceGraph) -> str:
 
 def _section(section: Section) -> list[RenderableType]:
     if not section.columns:
-        return [text(note) for note in section.notes]
+        return [_Sentence(note) for note in section.notes]
     return [_FittedTable(section), *(text(note, "dim") for note in section.notes)]
 
 
 @dataclass(frozen=True)
+class _Sentence:
+    """Wrapped for a terminal, but one line in a log, where it will be searched for."""
+
+    content: str
+    style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        sentence = text(self.content, self.style)
+        sentence.overflow = None if console.is_terminal else "ignore"
+        yield sentence
+
+
+@dataclass(frozen=True)
 class _FittedTable:
-    """A table whose wordy columns move below the first cell when the terminal is too narrow for them."""
+    """A table that breaks no name or number: what does not fit beside the numbers gets a line of its own."""
 
     section: Section
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        columns = self.section.columns
-        moved = self._moved(options.max_width)
-        kept = [header for header in columns if header not in moved]
-        result = table(*kept, numeric=tuple(self.section.numeric))
-        for column in result.columns[1:]:
-            column.no_wrap = column.justify == "right"
-        for row in range(len(self.section.rows)):
-            first, *others = (text(columns[header][row]) for header in kept)
-            details = (f"{header}: {columns[header][row]}" for header in moved if columns[header][row])
-            result.add_row(
-                Group(first, *(Padding.indent(text(line, "dim"), _GAP) for line in details)), *others
-            )
-        yield result
-
-    def _moved(self, room: int) -> list[str]:
-        """The wordy columns go first. Numbers follow only to keep a long name in one piece."""
-        columns = self.section.columns
+        columns, numeric = self.section.columns, self.section.numeric
         widths = {header: max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items()}
-        if sum(widths.values()) - _GAP <= room:
-            return []
-        first = next(iter(columns))
-        widths[first] = max(
-            cell_len(word) for cell in [first, *columns[first]] for word in cell.split()
-        ) + len("-> ")
-        for header in _DETAILS + _SPARE_NUMBERS:
-            if header in _DETAILS or sum(widths.values()) > room:
-                widths.pop(header, None)
-        return [header for header in columns if header not in widths]
+        if sum(widths.values()) - _GAP <= options.max_width:
+            fitting = table(*columns, numeric=tuple(numeric))
+            for row in self.section.rows:
+                fitting.add_row(*map(text, row))
+            yield fitting
+            return
+        first, *others = columns
+        beside = {header: widths[header] for header in others if header in numeric}
+        room = min(widths[first], options.max_width - sum(beside.values()))
+
+        def lines(cells: Mapping[str, str]) -> Iterator[Text]:
+            name = text(cells[first], "bold")
+            if name.cell_len > room:
+                yield name
+                name = text("")
+            numbers = "".join(cells[header].rjust(width) for header, width in beside.items())
+            yield Text.assemble(name, " " * (room - name.cell_len), numbers)
+
+        yield from lines({header: header for header in columns})
+        yield text("─" * min(room + sum(beside.values()), options.max_width))
+        for row in self.section.rows:
+            cells = dict(zip(columns, row, strict=True))
+            yield from lines(cells)
+            for header in others:
+                if header not in beside and cells[header]:
+                    yield Padding.indent(text(f"{header}: {cells[header]}", "dim"), _GAP)

@@ -123,7 +123,7 @@ def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Ma
     for (source, target), need in needs.items():
         attributes = f"arrowsize={need.head / 10:.2f}" if need.head else "dir=none"
         if need.label:  # an empty cell keeps a row free for the label
-            room = f'width="{need.label.real / 3:.0f}" height="{need.label.imag:.0f}"'
+            room = f'width="{max(need.label.real / 3, 6):.0f}" height="{need.label.imag:.0f}"'
             attributes += f', label=<<table border="0"><tr><td fixedsize="true" {room}></td></tr></table>>'
         lines.append(f"{index[source]} -> {index[target]} [{attributes}]")
     network = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(lines)} }}")
@@ -132,7 +132,10 @@ def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Ma
     return Layout(
         _point(placed["bb"]),
         {name: _point(node["pos"]) for name, node in zip(names, placed["objects"], strict=True)},
-        {(names[edge["tail"]], names[edge["head"]]): _route(edge) for edge in placed["edges"]},
+        {
+            (names[edge["tail"]], names[edge["head"]]): _route(edge, "rankdir" in placed)
+            for edge in placed["edges"]
+        },
     )
 
 
@@ -140,20 +143,20 @@ def _point(text: str) -> complex:
     return complex(*map(float, text.split(",")[-2:]))
 
 
-def _route(edge: Mapping[str, Any]) -> Route:
+def _route(edge: Mapping[str, Any], sideways: bool) -> Route:
     points = [_point(word) for word in edge["pos"].split()]
     tip = points.pop(0) if edge["pos"].startswith("e,") else None
-    return Route(points, tip, _nearest(points, _point(edge["lp"])) if "lp" in edge else None)
+    return Route(points, tip, _nearest(points, _point(edge["lp"]), sideways) if "lp" in edge else None)
 
 
-def _nearest(spline: Sequence[complex], label: complex) -> complex:
-    """A label goes on its line, next to the room that was kept for it, so that it is clear whose it is."""
+def _nearest(spline: Sequence[complex], label: complex, sideways: bool) -> complex:
+    """A label goes on its line, level with the room that was kept for it, so that it is clear whose it is."""
     on_line = (
         sum(math.comb(3, k) * t**k * (1 - t) ** (3 - k) * spline[start + k] for k in range(4))
         for start in range(0, len(spline) - 1, 3)
         for t in (step / 20 for step in range(21))
     )
-    return min(on_line, key=lambda point: abs(point - label))
+    return min(on_line, key=lambda point: abs((point - label).real if sideways else (point - label).imag))
 
 
 def _rows(parts: Sequence[Layout], width: float, gap: float) -> list[Layout]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffsep.errors import listing
+from diffsep.report.section import short_list
 from diffsep.tables.samples import Environment, Floats, Samples
 
 _MOST_NAMES = 3
@@ -51,7 +51,7 @@ class PartialRegressions:
         low, high = points.min(axis=0), points.max(axis=0)
         margin = _MARGIN * np.where(high > low, high - low, np.abs(high) + 1)
         limits = list(zip((low - margin).tolist(), (high + margin).tolist(), strict=True))
-        adjustment = f"adjusted for {listing(given, _MOST_NAMES)}" if given else ""
+        adjustment = f"adjusted for {short_list(given, _MOST_NAMES)}" if given else ""
         return Scatter((x, y), adjustment, clouds, levels, limits)
 
     def _cloud(self, env: int, columns: list[int], centred: bool) -> Cloud:

@@ -33,7 +33,12 @@ def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    return "" if value is None else f"{value:.{digits}g}"
+    """Rounded to significant digits, and with no exponent below a million: 2470, not 2.47e+03."""
+    return "" if value is None else f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"
+
+
+def signed(value: float | None) -> str:
+    return "+" * (value is not None and value > 0) + number(value)
 
 
 def p_value(value: float | None) -> str:
@@ -43,7 +48,14 @@ def p_value(value: float | None) -> str:
 def plain_text(view: RenderableType) -> str:
     """A view without colour, as a result prints in Python or into a file."""
     buffer = io.StringIO()
-    Console(file=buffer, width=_WIDTH_WITHOUT_TERMINAL, color_system=None, force_jupyter=False).print(view)
+    console = Console(
+        file=buffer,
+        width=_WIDTH_WITHOUT_TERMINAL,
+        color_system=None,
+        force_jupyter=False,
+        force_terminal=False,
+    )
+    console.print(view, crop=False)
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 

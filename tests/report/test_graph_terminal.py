@@ -7,6 +7,7 @@ import diffsep as ds
 from diffsep.discovery.result import Evidence, Mechanism
 from diffsep.report.graph_terminal import graph_view, notices_view
 from diffsep.report.terminal import show
+from diffsep.tables.samples import Notice
 from tests.report.results import AWKWARD_NAMES, chain, full_result
 
 
@@ -77,3 +78,13 @@ def test_a_long_ranking_is_cut_and_says_so():
 def test_names_are_neither_markup_nor_control_codes():
     assert all(name in repr(chain()) for name in AWKWARD_NAMES)
     assert "\x1b" not in repr(chain(("a\x1b[2J", "b", "c")))
+
+
+def test_a_long_equalising_set_is_told_apart_from_the_given_one():
+    edge = Evidence("raf", "mek", True, given=tuple("abcdefg"), equalised_by=tuple("abcdefh"))
+    assert "the same, with h, without g" in repr(replace(full_result(), evidence=(edge,)))
+
+
+def test_a_long_notice_is_one_line_in_a_log():
+    notice = Notice("text", "Left out: " + "free sulfur dioxide, " * 20 + "pH.")
+    assert notice.message in repr(replace(full_result(), notices=(notice,)))

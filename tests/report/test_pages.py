@@ -15,6 +15,7 @@ from diffsep.cli.discover import discover
 from diffsep.report import layout
 from diffsep.report.graph_page import graph_page
 from diffsep.report.repetition import DISCOVER_FLAGS
+from diffsep.tables.samples import Notice
 from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
 
 DEMO = ds.Model.example("demo")
@@ -173,3 +174,8 @@ def test_a_claims_page(tmp_path):
         assert "b" not in page.tags
         for expected in ("1 of 2 claims refuted", "not a proof", refuted.statement, refuted.witness.script):
             assert expected in page.text
+
+
+def test_rows_that_were_set_aside_are_named(tmp_path):
+    graph = replace(full_result(), notices=(Notice("outliers", "Set aside 1 row.", ("raf",), ("mouse-17",)),))
+    assert "mouse-17" in saved(graph, tmp_path).text

@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 
 import diffsep as ds
-from diffsep.discovery.result import Evidence
+from diffsep.discovery.result import Evidence, Mechanism
 from diffsep.errors import LimitError
 from diffsep.report import layout, palette
 from diffsep.report.partial_regression import PartialRegressions
@@ -88,10 +88,11 @@ def test_a_character_that_no_font_holds_is_never_drawn_as_a_box():
         picture.render("png")
 
 
-def test_a_model_has_three_panels():
+def test_a_model_has_three_panels(capfd):
     shown = texts(ds.Model.parse("A -> B [beta=1, beta2=3]; B -> C [only=2]; A -> C [beta=7]").plot())
     assert [shown.count(text) for text in ("G1", "G2", "D", "A")] == [1, 1, 1, 3]
     assert [shown.count(text) for text in ("1", "3", "7", "1 → 3", "only in 2")] == [1, 1, 2, 1, 1]
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(("given", "highlighted"), [((), 2), ("Z", 0)])
@@ -168,3 +169,11 @@ def test_categories_get_their_levels_and_no_line():
 def test_edge_plots_that_cannot_be_drawn(graph, pair, cause):
     with pytest.raises(ds.DiffsepError, match=cause):
         graph().plot_edge(*pair)
+
+
+def test_only_the_strongest_of_many_lone_mechanisms_are_drawn():
+    graph, names = full_result(), tuple(f"v{k}" for k in range(1200))
+    mechanisms = tuple(Mechanism(name, ("intercept",), 2000 - k) for k, name in enumerate(names))
+    shown = texts(replace(graph, variables=graph.variables + names, mechanisms=mechanisms, scales=()).plot())
+    assert set(shown) & set(names) == set(names[:48])
+    assert "1,152 of them with a changed mechanism" in " ".join(shown)
