@@ -1,0 +1,112 @@
+"""Going through a scope in chunks: on many workers, in flat memory, and from where an earlier run stopped."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import partial
+
+import joblib
+
+from diffsep.claims.catalog import CLAIMS
+from diffsep.claims.checkpoint import Checkpoint
+from diffsep.claims.claim import Claim
+from diffsep.claims.scope import Scope
+from diffsep.claims.tally import Tally, tally_batch
+from diffsep.errors import LimitError, import_extra
+from diffsep.files import FilePath
+from diffsep.parallel import distribute
+from diffsep.progress import duration, log, progress
+
+MAX_SECONDS = 2 * 86_400
+_ANNOUNCE_SECONDS = 60
+_CHUNK_SECONDS = 1.0
+_CHUNK_BITS = 2**26  # structures times queries: the size of one table of facts
+_MOST_PER_SECOND = 1e8  # far above any worker's speed, to refuse the hopeless without timing anything
+
+
+def count(
+    claims: Sequence[Claim],
+    scope: Scope,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: FilePath | None = None,
+) -> list[Tally]:
+    """Each claim's tally over the scope. It depends on neither the workers nor the size of the chunks."""
+    total = scope.structures
+    with Checkpoint(checkpoint, claims, scope) as state, progress("Trying claims", total) as advance:
+        advance(state.done)
+        if state.done < total:
+            size = _plan(claims, scope, total - state.done, _workers(jobs, scheduler), checkpoint is not None)
+            starts = range(state.done, total, size)
+            chunks = (range(start, min(start + size, total)) for start in starts)
+            # Starting processes takes longer than a single chunk does.
+            workers = 1 if len(starts) == 1 and scheduler is None else jobs
+            results = distribute(
+                partial(_tally_chunk, claims, scope), chunks, jobs=workers, scheduler=scheduler
+            )
+            for structures, tallies in results:
+                state.add(structures, tallies)
+                advance(structures)
+        return state.tallies
+
+
+def _tally_chunk(claims: Sequence[Claim], scope: Scope, chunk: range) -> tuple[int, list[Tally]]:
+    return len(chunk), tally_batch(claims, scope.space, scope.batch(chunk.start, chunk.stop), scope.reading)
+
+
+def _workers(jobs: int | None, scheduler: str | None) -> int:
+    """How many tasks `distribute` runs at once. On a cluster, a task is sent to ask."""
+    if scheduler is None:
+        list(distribute(str, (), jobs=jobs))  # checks `jobs`
+        return int(joblib.effective_n_jobs(jobs))
+    return max(distribute(_cluster_workers, [scheduler], scheduler=scheduler))
+
+
+def _cluster_workers(_: str) -> int:
+    return len(import_extra("distributed", "dask").get_client().nthreads())
+
+
+def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, resumable: bool) -> int:
+    """The size of a chunk. Announces a long run, and refuses one that would take days."""
+    queries = math.perm(scope.nodes, 2) << scope.nodes - 2
+    largest = min(remaining, _CHUNK_BITS // queries, _CHUNK_BITS // (64 if scope.is_exhaustive else 4096))
+    if largest == remaining and scope.nodes <= 5 and all(claim in CLAIMS.values() for claim in claims):
+        return largest
+    if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
+        raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
+    size, chunk_seconds = _probe(claims, scope, largest)
+    seconds = remaining / size * chunk_seconds / workers
+    if seconds > MAX_SECONDS:
+        raise LimitError(_refusal(remaining, f"about {duration(seconds)}", workers))
+    if seconds > _ANNOUNCE_SECONDS:
+        hint = "" if resumable else " With --checkpoint FILE it can resume after an interruption."
+        log.warning("Trying %s structures may take %s.%s", f"{remaining:,}", duration(seconds), hint)
+    return size
+
+
+def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, float]:
+    """Time growing chunks, until one is long enough to outweigh the fixed cost of a chunk."""
+
+    def timed(size: int) -> float:
+        # The first structures have no edges to speak of, so look further on.
+        start = (scope.structures - size) * 37 // 101
+        started = time.process_time()
+        _tally_chunk(claims, scope, range(start, start + size))
+        return time.process_time() - started
+
+    timed(1)  # compiles and loads
+    size, fixed = 1, timed(1)
+    seconds = fixed
+    while size < largest and seconds < max(_CHUNK_SECONDS / 2, 8 * fixed):
+        size = min(largest, size * 8)
+        seconds = timed(size)
+    return size, seconds
+
+
+def _refusal(structures: int, length: str, workers: int) -> str:
+    return (
+        f"Trying {structures:.2g} structures would take {length} on {workers} worker{'s' * (workers != 1)}. "
+        "Name fewer claims, narrow the scope (--nodes, --kinds, --max-changes), draw fewer at random "
+        "(--search random, --samples), or add workers (--jobs, --scheduler)."
+    )
