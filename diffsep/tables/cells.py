@@ -5,6 +5,7 @@ import numbers
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,10 @@ def number(cell: object, decimal: str) -> float | None:
     if not isinstance(cell, str):
         if isinstance(cell, bool) or not isinstance(cell, numbers.Real | Decimal):
             return None
-        return float(str(cell)) if isinstance(cell, int | Decimal) else float(cell)  # these may overflow
+        try:
+            return float(cell)
+        except (OverflowError, ValueError):
+            return None
     text, factor = cell.translate(_PLAIN).strip(), 1.0
     if text.endswith("%"):
         text, factor = text[:-1].rstrip(), 0.01
@@ -74,7 +78,7 @@ def decimal_mark(cells: Iterable[object]) -> str | None:
                 votes += marks
             if len(votes) == 15:
                 break
-    return max(".,", key=votes.count) if votes else None
+    return mode(votes) if votes else None
 
 
 def text_of(cell: object) -> str:
@@ -157,7 +161,8 @@ def numbers_in(table: Table, position: int, decimal: str | None) -> Floats | Non
         if not plain:
             raise fault(
                 words[0],
-                f"is not a number where the decimal mark is {mark!r}. Mend the cell, or set {option('decimal')}.",
+                f"is not a number where the decimal mark is {mark or '.'!r}. Mend the cell, "
+                f"or set {option('decimal')}.",
             )
         if text_of(cells[plain[0]]) == name:
             raise fault(plain[0], "repeats the header. Delete that row.")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diffsep.errors import TableError, listing
-from diffsep.tables.samples import Environment, Floats
+from diffsep.tables.samples import Environment, Flags, Floats
 from diffsep.tables.table import option
 
 # All three are shares of a column's variance that the other columns leave unexplained.
@@ -18,9 +18,10 @@ _EXACT = 1e-12  # a covariance matrix cannot resolve less
 _SUSPECT = 2e-3  # whole numbers on a short scale are coarse by nature, so above this nothing is rounding
 _RIDGE = 1e-14
 
-_SLACK = 2.0  # residual variance over that of the rounding
+_SLACK = 3.0  # residual variance over that of the rounding
 _PROBE_ROWS = 2000
 _SPARE_ROWS = 10  # with fewer rows than columns plus this, only pairs are looked at
+_MOST_COLUMNS = 2000  # and so with more columns than this
 _TELLING_CELLS = 8  # columns with fewer cells off their median can agree by chance
 _FAR = 30  # typical deviations; one wild row makes any two columns look alike
 
@@ -42,9 +43,9 @@ def refuse_collinear(
     if related:
         found = sorted(names[k] for k in columns[related])
         raise TableError(
-            f"In {title}, the columns {listing(map(repr, found), 12)} are collinear: each is a linear function "
-            f"of the {'other' if len(found) == 2 else 'others'}, up to rounding, so their effects cannot be "
-            f"told apart. Leave one out with {option('exclude')}."
+            f"In {title}, the columns {listing(map(repr, found), 12)} are collinear: each is a linear "
+            f"function of the {'other' if len(found) == 2 else 'others'}, up to rounding, so their effects "
+            f"cannot be told apart. Leave one out with {option('exclude')}."
         )
 
 
@@ -52,7 +53,7 @@ def _relation_in_rows(rows: Floats) -> list[int]:
     n, p = rows.shape
     if p < 2 or n < 5:
         return []
-    if _has_room(n, p) and (1 / np.diag(_precision(_correlation(np.cov(rows.T))))).min() > _SUSPECT:
+    if _can_invert(n, p) and (1 / np.diag(_precision(_correlation(np.cov(rows.T))))).min() > _SUSPECT:
         return []
     deviations = abs(rows - np.median(rows, axis=0))
     off_median = np.count_nonzero(deviations, axis=0)
@@ -63,25 +64,30 @@ def _relation_in_rows(rows: Floats) -> list[int]:
     rows = rows[np.ix_(near if 2 * near.sum() > n else np.ones(n, bool), telling)]
     if len(telling) < 2:
         return []
-    return [int(telling[k]) for k in _relation(np.cov(rows.T), _steps(rows) ** 2 / 12, len(rows))]
+    rounding = np.array([_rounding_variance(column) for column in rows.T])
+    return [int(telling[k]) for k in _relation(np.cov(rows.T), rounding, len(rows))]
 
 
-def _has_room(n: int, p: int) -> bool:
-    return n - p >= min(p + 1, _SPARE_ROWS)
+def _can_invert(n: int, p: int) -> bool:
+    return n - p >= min(p + 1, _SPARE_ROWS) and p <= _MOST_COLUMNS
 
 
-def _steps(rows: Floats) -> Floats:
-    """The step to which each column seems rounded, judged by its largest values, where it is coarsest."""
-    steps = np.zeros(rows.shape[1])
-    for k, column in enumerate(rows.T):
-        largest = np.unique(abs(column))[-5:]
-        if largest[-1] > 0:
-            powers = 10.0 ** (np.floor(np.log10(largest[-1])) - np.arange(13))
-            multiples = largest[:, None] / powers
-            fits = (abs(multiples - np.round(multiples)) <= 2e-15 * multiples).all(axis=0)
-            is_single = largest[-1] < 1e38 and (largest.astype(np.float32) == largest).all()
-            steps[k] = max(powers[fits].max(initial=0), largest[-1] * 2.0 ** (-23 if is_single else -52))
-    return steps
+def _rounding_variance(column: Floats) -> float:
+    """What rounding adds to a column's variance, judged by the digits that its largest values show."""
+    sizes = abs(column[column != 0])
+    if not len(sizes):
+        return 0
+    largest = np.unique(sizes)[-5:]
+    decades = np.floor(np.log10(largest))
+    multiples = largest[:, None] / 10.0 ** (decades[:, None] - np.arange(13))
+    is_whole = abs(multiples - np.round(multiples)) <= 2e-15 * multiples
+    is_single = largest[-1] < 1e38 and (largest.astype(np.float32) == largest).all()
+    variance = (largest[-1] * 2.0 ** (-23 if is_single else -52)) ** 2
+    if is_whole.any(axis=1).all():  # rounded to so many decimals, or to so many digits
+        digits = is_whole.argmax(axis=1)
+        by_digits = np.mean(100.0 ** (np.floor(np.log10(sizes)) - digits.max()))
+        variance = max(variance, 100.0 ** (decades - digits).min(), by_digits)
+    return float(variance / 12)
 
 
 def _correlation(covariance: Floats) -> Floats:
@@ -93,12 +99,10 @@ def _correlation(covariance: Floats) -> Floats:
 
 
 def _precision(correlation: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(correlation)
-    precision: Floats = (vectors / np.maximum(values, _RIDGE)) @ vectors.T
-    return precision
+    return np.asarray(np.linalg.inv(correlation + _RIDGE * np.eye(len(correlation))))
 
 
-def _is_rounding(unexplained: Floats, rounding: Floats, n: int, regressors: int) -> Floats:
+def _is_rounding(unexplained: Floats, rounding: Floats, n: int, regressors: int) -> Flags:
     unexplained = unexplained * (n - 1) / max(1, n - 1 - regressors)
     return unexplained <= np.minimum(_EXACT + _SLACK * rounding, _SUSPECT)
 
@@ -109,14 +113,14 @@ def _relation(covariance: Floats, rounding: Floats, n: int) -> list[int]:
     if p < 2:
         return []
     correlation, variances = _correlation(covariance), np.diag(covariance)
-    rounding = rounding / np.where(variances > 0, variances, 1)
-    pairs = np.triu(_is_rounding(1 - correlation**2, rounding[:, None] + rounding, n, 1), 1)
-    if pairs.any():
-        return list(map(int, np.argwhere(pairs)[0]))
-    if not _has_room(n, p):
+    rounding = _RIDGE + rounding / np.where(variances > 0, variances, 1)
+    x, y = np.nonzero(np.triu(abs(correlation) > 1 - _SUSPECT, 1))
+    for k in np.flatnonzero(_is_rounding(1 - correlation[x, y] ** 2, rounding[x] + rounding[y], n, 1))[:1]:
+        return [int(x[k]), int(y[k])]
+    if not _can_invert(n, p):
         return []
 
-    def explained(columns: Sequence[int]) -> tuple[Floats, Floats]:
+    def explained(columns: Sequence[int]) -> tuple[Flags, Floats]:
         precision = _precision(correlation[np.ix_(columns, columns)])
         unexplained = 1 / np.diag(precision)
         slopes = precision * unexplained[:, None]
@@ -125,7 +129,7 @@ def _relation(covariance: Floats, rounding: Floats, n: int) -> list[int]:
     related, precision = explained(list(range(p)))
     if not related.any():
         return []
-    response = np.argmax(np.where(related, np.diag(precision), 0))
+    response = np.argmax(np.where(related, abs(np.diag(precision)), 0))
     ranked = list(map(int, np.argsort(-abs(precision[response]), kind="stable")))
     size = bisect_left(range(p), True, lo=2, key=lambda size: bool(explained(ranked[:size])[0].any()))
     found = ranked[:size]

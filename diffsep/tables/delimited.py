@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from diffsep.errors import TableError
+from diffsep.files import decode
 from diffsep.tables.cells import MISSING, decimal_mark, is_number
 from diffsep.tables.frames import pandas_columns
 from diffsep.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_blank
@@ -24,7 +25,8 @@ _SEPARATORS = "\t;,| "  # where several fit, the first wins: a decimal comma fit
 _HEAD_BYTES = 200_000
 _WIDE = 1000
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[\t;,]*\n')
-_CELL_TEXT = re.compile(r'"[^"]*"|[^\t;,| \n]+')
+_CELL_TEXT = re.compile(r"[^\t;,| ]+")
+_QUOTED_CELL = re.compile(r'"(?<![^\t;,| \n"]")[^"]*"')  # not an inch mark
 _QUOTED = re.compile(rb'"[^"\n]*"')
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
@@ -51,7 +53,7 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
     count = _regular_rows(data, separator, layout.start - 1, len(names))
     row_lines: NDArray[Any] = np.arange(layout.start, layout.start + count)
     frame = parse(data, separator, layout.start - 1) if count else None
-    if frame is None or frame.shape != (count, len(names)):
+    if frame is None or frame.shape != (count, len(names)) or _has_empty_row(frame):
         data, row_lines = _tidied(data, separator, layout, names, title)
         frame = parse(data, "\t", 0)
     columns = pandas_columns(frame)
@@ -63,18 +65,7 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
 def _as_utf8(data: bytes, title: str, encoding: str | None) -> bytes:
     """The text as UTF-8, with no byte-order mark and with one kind of line end."""
     if encoding or not data.isascii() or b"\0" in data:
-        import chardet
-
-        encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-        encoding = (
-            encoding or chardet.detect(data, include_encodings=encodings, max_bytes=len(data))["encoding"]
-        )
-        try:
-            data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
-        except UnicodeError:
-            raise TableError(
-                f"{title} is not text in {encoding or 'a known encoding'}. Name its {option('encoding')}."
-            ) from None
+        data = decode(data, title, encoding).encode(errors="replace")
     if b"\0" in data:
         raise TableError(f"{title} is not a text file, or needs its {option('encoding')} named.")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
@@ -95,12 +86,15 @@ def _first_lines(data: bytes) -> list[str]:
 def _find_separator(lines: Sequence[str]) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    # Titles are in the first half. The cells' own text would only mislead the sniffer.
-    sample = [re.sub(" +", " ", _CELL_TEXT.sub("x", line[:_HEAD_BYTES])) for line in lines[len(lines) // 2 :]]
+    # The cells' own text would only mislead the sniffer, and titles are in the first half.
+    lines = _QUOTED_CELL.sub("x", "".join(lines)).split("\n")
+    sample = [line[:_HEAD_BYTES] for line in lines[(len(lines) - 1) // 2 :] if line][-8:]
+    sample = [re.sub(" +", " ", _CELL_TEXT.sub("x", line)).strip(" ") for line in sample]
+    commonest = max(_SEPARATORS, key=lambda separator: sum(separator in line for line in sample))
     try:
-        return sniffer.sniff("\n".join(line.strip(" \n") for line in sample), _SEPARATORS).delimiter
+        return sniffer.sniff("\n".join(sample), _SEPARATORS[:-1] + commonest).delimiter
     except csv.Error:  # one column, or a ragged row, which is named later
-        return max(_SEPARATORS, key=lambda separator: sum(separator in line for line in lines))
+        return commonest
 
 
 def _rows(data: bytes, separator: str, title: str) -> Iterator[Row]:
@@ -141,8 +135,6 @@ def _regular_rows(data: bytes, separator: str, skipped: int, width: int) -> int:
     pandas pads a short row without a word, so this is checked here, on the separators alone.
     """
     mark = separator.encode()
-    if b"\n" + mark * (width - 1) + b"\n" in data and width > 1:
-        return 0
     if separator == " " and (b"  " in data or b" \n" in data or b"\n " in data):
         return 0
     outline = data.translate(None, bytes(byte for byte in range(256) if byte not in mark + b'"\n'))
@@ -151,6 +143,12 @@ def _regular_rows(data: bytes, separator: str, skipped: int, width: int) -> int:
     outline = outline.rstrip(b"\n") + b"\n"
     count = len(outline) // width
     return count if b'"' not in b"".join(above) and outline == (mark * (width - 1) + b"\n") * count else 0
+
+
+def _has_empty_row(frame: pd.DataFrame) -> bool:
+    """Such a row may be blank, or may be an observation of missing values. Only its text can tell."""
+    suspects = np.flatnonzero(pd.isna(frame[0].to_numpy()))
+    return len(suspects) > 0 and bool(frame.iloc[suspects].isna().all(axis=1).any())
 
 
 def _tidied(

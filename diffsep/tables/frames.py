@@ -102,7 +102,7 @@ def _from_narwhals(source: Any, label: str, title: str) -> Table:
 
 def _from_matrix(matrix: Any, label: str, title: str) -> Table:
     if isinstance(matrix, np.ma.MaskedArray):
-        matrix = matrix.astype(float).filled(np.nan)
+        matrix = np.ma.filled(matrix.astype(float), np.nan)
     if not _is_sparse(matrix):
         matrix = np.asarray(matrix)
     if matrix.ndim != 2:

@@ -11,10 +11,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 class TableOptions(TypedDict, total=False):
-    """How to read the tables. Every method takes these as keywords."""
+    """How to read the tables. Every method takes these as keywords.
+
+    Attributes
+    ----------
+    columns, exclude
+        The columns to use, or to leave out.
+    by, groups
+        The column that splits one table in two, and the two values to compare where it has more.
+    sheet
+        The sheet of both workbooks, or of each, or the two sheets of one.
+    transpose
+        The variables are in rows.
+    transform
+        "log" or "log1p", applied to every numeric column.
+    top
+        Keep this many numeric columns, those with the largest variance after the transform.
+    separator, decimal, encoding
+        Of a text file. They are found from the file unless given.
+    """
 
     columns: Sequence[str] | None
     exclude: Sequence[str] | None

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from diffsep.errors import LimitError, OptionError, TableError, listing
-from diffsep.tables.samples import Environment, Floats, Notice
-from diffsep.tables.table import Table, counted, option
+from diffsep.tables.samples import Environment, Flags, Floats, Notice
+from diffsep.tables.table import counted, option
 from diffsep.tables.variables import Variables
 
 MIN_ROWS = 3
@@ -86,9 +86,13 @@ class Screen:
         return {self.names[k]: int(side) + 1 for k, side in np.argwhere(self._constant.T)}
 
     @property
-    def _constant(self) -> Floats:
+    def _constant(self) -> Flags:
         """Shape (2, p). Values that differ only in their last bits are one value."""
-        return self._high - self._low <= 4 * np.spacing(np.maximum(abs(self._low), abs(self._high)))
+        return np.asarray(self._high / 2 - self._low / 2 <= 4e-16 * self._magnitude)
+
+    @property
+    def _magnitude(self) -> Floats:
+        return np.asarray(np.maximum(-self._low, self._high))
 
     def _require_size(self) -> None:
         advice = f"Choose some with {option('columns')}, or the most variable with {option('top')}."
@@ -121,13 +125,11 @@ class Screen:
         ]
         self._low, self._high = np.array(ranges).swapaxes(0, 1)
 
-    def _refuse(self, columns: Floats, is_faulty: Callable[[Floats], Floats], complaint: str) -> None:
+    def _refuse(self, columns: Flags, is_faulty: Callable[[Floats], Flags], complaint: str) -> None:
         """Name the first faulty cell of the first column marked in `columns`, which has shape (2, p)."""
         for side, k in np.argwhere(columns)[:1]:
-            table: Table = self._variables.tables[side]
-            rows = self.environments[side].rows
-            if rows is None:
-                raise TableError(f"{table.title}, column {self.names[k]!r}: the variance {complaint}")
+            table, rows = self._variables.tables[side], self.environments[side].rows
+            assert rows is not None
             row = int(np.argmax(is_faulty(rows[:, k])))
             place = table.place(row, self._variables.positions[self.names[k]][side])
             raise TableError(f"{place}: {rows[row, k]:g} {complaint}")
@@ -139,8 +141,8 @@ class Screen:
         )
 
     def _require_spread(self) -> None:
-        large = np.maximum(-self._low, self._high) > MAX_MAGNITUDE
-        small = (self._high - self._low < 1 / MAX_MAGNITUDE) & ~self._constant
+        large = self._magnitude > MAX_MAGNITUDE
+        small = (self._high < self._low + 1 / MAX_MAGNITUDE) & ~self._constant
         for side, k in np.argwhere(large | small)[:1]:
             raise TableError(
                 f"{self._variables.tables[side].title}, column {self.names[k]!r}: the values are too "
@@ -149,10 +151,9 @@ class Screen:
 
     def _leave_out_constant(self) -> None:
         variables = self._variables
-        with np.errstate(over="ignore"):
-            empty, constant = np.isnan(self._low).all(axis=0), self._constant.all(axis=0)
+        empty, constant = np.isnan(self._low).all(axis=0), self._constant.all(axis=0)
         has_rows = all(environment.rows is not None for environment in self.environments)
-        moved = constant & ~np.isclose(*self._low, rtol=1e-15, atol=0) & has_rows
+        moved = constant & ~np.isclose(self._low[0] / 2, self._low[1] / 2, rtol=1e-15, atol=0) & has_rows
         for kind, reason, mask in (
             ("empty", "as empty", empty),
             ("constant", "as constant in both tables", constant & ~moved),
@@ -162,16 +163,9 @@ class Screen:
             variables.leave_out(kind, reason, [name for name in variables.positions if name in marked])
         keep = np.flatnonzero(~(empty | constant))
         if len(keep) < 2:
-            raise TableError(
-                " ".join(
-                    [
-                        f"Two variables are needed, but only {listing(variables.positions)} remains."
-                        if len(keep)
-                        else "Two variables are needed, but none remains.",
-                        *(notice.message for notice in variables.notices),
-                    ]
-                )
-            )
+            remains = f"only {listing(variables.positions)}" if len(keep) else "none"
+            reasons = "".join(f" {notice.message}" for notice in variables.notices)
+            raise TableError(f"Two variables are needed, but {remains} remains.{reasons}")
         if len(keep) < len(self.names):
             self.names = [self.names[k] for k in keep]
             self._low, self._high = self._low[:, keep], self._high[:, keep]
@@ -202,7 +196,7 @@ class Screen:
         environment, table = self.environments[side], self._variables.tables[side]
         if environment.rows is None or not (missing := np.isnan(environment.rows)).any():
             return False
-        incomplete, counts = missing.any(axis=1), missing.sum(axis=0)
+        incomplete, counts = np.asarray(missing.any(axis=1)), missing.sum(axis=0)
         worst = [int(k) for k in np.argsort(-counts, kind="stable") if counts[k]]
         lost = int(incomplete.sum())
         if 2 * lost > table.n or table.n - lost < MIN_ROWS:
@@ -215,7 +209,8 @@ class Screen:
                 f"{listing((f'{self.names[k]} ({counts[k]:,} missing)' for k in culprits), 20)}."
             )
         names = tuple(self.names[k] for k in worst)
-        message = f"Dropped {lost:,} of the {table.n:,} rows of {table.label}, for missing values in {listing(names)}."
+        message = f"Dropped {lost:,} of the {table.n:,} rows of {table.label}"
+        message += f", for missing values in {listing(names)}."
         self._variables.notices.append(Notice("missing", message, names, table.some_ids(incomplete)))
         whole = ~incomplete
         rows = environment.rows.T.compress(whole, axis=1).T

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diffsep.errors import LimitError
-from diffsep.tables.samples import Floats, Notice
+from diffsep.tables.samples import Flags, Floats, Notice
 
 MAX_COLUMNS = 250_000
 
@@ -100,7 +100,7 @@ class Table:
             return self.ids
         return np.arange(self.n) if self.lines is None else self.lines
 
-    def some_ids(self, marked: NDArray[np.bool_]) -> tuple[str, ...]:
+    def some_ids(self, marked: Flags) -> tuple[str, ...]:
         """The ids of the first marked rows, for a notice."""
         return tuple(map(str, self.row_ids[marked][:_LISTED_ROWS]))
 

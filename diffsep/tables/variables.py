@@ -15,10 +15,8 @@ from diffsep.tables.table import Column, Table, option, stacked
 _FEW_LEVELS = 12  # so many are a category even in a short table
 _LAST_WORD = r"(?:^|[ _.-])(?:{})$"
 _COUNTER = re.compile(
-    _LAST_WORD.format(
-        "#|id|idx|index|counter|row|no|nr|obs|observation|record|sample|subject|patient|participant"
-    )
-    + r"|(?-i:[a-z]I[Dd]$)|^row.?(?:id|n[a-z]*)$",
+    _LAST_WORD.format("#|id|idx|index|counter|row|no|nr|obs|observation|record|sample|subject|patient")
+    + r"|(?-i:[a-z]I[Dd]$)|^row.?(id|num|number)$",
     re.IGNORECASE,
 )
 _STAMP = re.compile(_LAST_WORD.format("time.?stamp|date.?time|date"), re.IGNORECASE)

@@ -29,7 +29,7 @@ class Workbook:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
         filled = [name for name in visible if self._sheet(name).height]
-        tables = [name for name in filled if self._sheet(name).height > 3 and self._sheet(name).width > 1]
+        tables = [name for name in filled if _holds_table(self._sheet(name))]
         found = tables or filled
         if not found:
             raise TableError(f"{self.title} is empty.")
@@ -71,16 +71,21 @@ class Workbook:
 
     def _sheet(self, name: str) -> Any:
         if name not in self._sheets:
-            self._sheets[name] = self._guarded(self._book.get_sheet_by_name, name)
+            self._sheets[name] = self._guarded(self._book.get_sheet_by_name, name, load_merged_cells=False)
         return self._sheets[name]
 
-    def _guarded(self, read: Any, argument: object) -> Any:
+    def _guarded(self, read: Any, argument: object, **options: bool) -> Any:
         try:
-            return read(argument)
+            return read(argument, **options)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in the Rust reader is no Exception
             raise TableError(f"{self.title} cannot be read as a workbook: {error}") from error
+
+
+def _holds_table(sheet: Any) -> bool:
+    """Whether a sheet has rows of several cells, as a page of notes has not."""
+    return sum(len(row) - row.count("") > 1 for row in sheet.to_python(nrows=HEAD_ROWS)) > 3
 
 
 def _column(cells: Sequence[Any]) -> Column:
