@@ -83,7 +83,7 @@ def decimal_mark(cells: Iterable[object]) -> str | None:
 
 def text_of(cell: object) -> str:
     """A cell as a name or a level, so that 1, 1.0 and " 1" are one."""
-    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(cell) < 1e15:
+    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 1e15:
         return str(int(cell))
     if isinstance(cell, tuple):
         return " ".join(map(text_of, cell)).strip()

@@ -21,7 +21,7 @@ from diffsep.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from diffsep.tables.samples import TableOptions
 from diffsep.tables.table import Table, counted, option, require_width
 
-_SEPARATORS = "\t;,| "  # where several fit, the first wins: a decimal comma fits as well as the semicolon
+_SEPARATORS = "\t;|, "
 _HEAD_BYTES = 200_000
 _WIDE = 1000
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[\t;,]*\n')
@@ -84,17 +84,20 @@ def _first_lines(data: bytes) -> list[str]:
 
 
 def _find_separator(lines: Sequence[str]) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
     # The cells' own text would only mislead the sniffer, and titles are in the first half.
     lines = _QUOTED_CELL.sub("x", "".join(lines)).split("\n")
     sample = [line[:_HEAD_BYTES] for line in lines[(len(lines) - 1) // 2 :] if line][-8:]
     sample = [re.sub(" +", " ", _CELL_TEXT.sub("x", line)).strip(" ") for line in sample]
-    commonest = max(_SEPARATORS, key=lambda separator: sum(separator in line for line in sample))
+    outline = "\n".join(sample)
+    sniffer = csv.Sniffer()
+    # Where several fit, the most frequent wins. Decimal commas outnumber their separator by one a line.
+    marks = sorted(";|,", key=lambda mark: len(sample) * (mark == ",") - outline.count(mark))
+    sniffer.preferred = ["\t", *marks, " "]
+    likeliest = max(sniffer.preferred, key=lambda mark: sum(mark in line for line in sample))
     try:
-        return sniffer.sniff("\n".join(sample), _SEPARATORS[:-1] + commonest).delimiter
+        return sniffer.sniff(outline, _SEPARATORS.strip(" ") + likeliest).delimiter
     except csv.Error:  # one column, or a ragged row, which is named later
-        return commonest
+        return likeliest
 
 
 def _rows(data: bytes, separator: str, title: str) -> Iterator[Row]:

@@ -172,8 +172,8 @@ def _is_summary(table: Table, row: int) -> bool:
             return True
     numeric = [c for k, c in enumerate(columns) if table.is_numeric(k) and c[row] and np.isfinite(c[row])]
     with np.errstate(all="ignore"):
-        return len(numeric) >= 2 and all(
-            np.count_nonzero(column[: min(row, 1000)]) >= 8
-            and abs(np.nansum(column[:row]) / column[row] - 1) < 1e-4
-            for column in numeric
+        return (
+            len(numeric) >= 2
+            and all(abs(np.nansum(column[:row]) / column[row] - 1) < 1e-4 for column in numeric)
+            and any((abs(column[:row]) < abs(column[row]) / 2).all() for column in numeric)
         )

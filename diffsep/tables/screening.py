@@ -75,7 +75,7 @@ class Screen:
         self._leave_out_constant()
         if transform:
             self._transform(transform)
-        if any([self._drop_incomplete(side) for side in (0, 1)]):  # noqa: C419 (both must run)
+        if self._drop_incomplete(0) | self._drop_incomplete(1):
             self._measure()
             self._leave_out_constant()
         self._require_spread()

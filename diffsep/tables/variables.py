@@ -1,7 +1,7 @@
 """Which of the shared columns are variables, and of which kind."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,13 +13,11 @@ from diffsep.tables.samples import Floats, Notice
 from diffsep.tables.table import Column, Table, option, stacked
 
 _FEW_LEVELS = 12  # so many are a category even in a short table
-_LAST_WORD = r"(?:^|[ _.-])(?:{})$"
-_COUNTER = re.compile(
-    _LAST_WORD.format("#|id|idx|index|counter|row|no|nr|obs|observation|record|sample|subject|patient")
-    + r"|(?-i:[a-z]I[Dd]$)|^row.?(id|num|number)$",
-    re.IGNORECASE,
-)
-_STAMP = re.compile(_LAST_WORD.format("time.?stamp|date.?time|date"), re.IGNORECASE)
+_LAST_WORD = r"(?:^|[ _.-])(?i:{})$"
+_ID = re.compile(_LAST_WORD.format("id") + "|[a-z]I[Dd]$")
+_COUNTED = "#|idx|index|counter|row(.?num(ber)?)?|no|nr|obs|observation|record|sample|subject|patient"
+_COUNTER = re.compile(_LAST_WORD.format(_COUNTED))
+_STAMP = re.compile(_LAST_WORD.format("time.?stamp|date.?time|date"))
 
 
 @dataclass
@@ -136,17 +134,24 @@ def leave_out_bookkeeping(variables: Variables) -> None:
         return
     found = []
     for name in variables.positions:
-        looks = _is_stamp if _STAMP.search(name) else _is_counter if _COUNTER.search(name) else None
+        looks = next((looks for pattern, looks in _BOOKKEEPING if pattern.search(name)), None)
         columns = (variables.column(side, name) for side in (0, 1))
         if looks and name not in variables.categories and all(map(looks, columns)):
             found.append(name)
     variables.leave_out("bookkeeping", "as row numbers, ids or timestamps", found)
 
 
-def _is_stamp(column: Column) -> bool:
-    steps = np.diff(column[np.isfinite(column)] / 2)
-    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all() or _is_counter(column)))
-
-
-def _is_counter(column: Column) -> bool:
+def _is_id(column: Column) -> bool:
     return bool((column == np.round(column)).all()) and len(np.unique(column)) == len(column)
+
+
+def _is_ordered(column: Column) -> bool:
+    steps = np.diff(column[np.isfinite(column)] / 2)
+    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+_BOOKKEEPING: tuple[tuple[re.Pattern[str], Callable[[Column], bool]], ...] = (
+    (_ID, _is_id),
+    (_COUNTER, lambda column: _is_id(column) and _is_ordered(column)),
+    (_STAMP, lambda column: _is_id(column) or _is_ordered(column)),
+)

@@ -134,7 +134,7 @@ def test_ids_counters_and_timestamps_are_left_out_unless_asked_for():
 
 
 def test_variables_that_only_resemble_bookkeeping_are_kept():
-    tables = added(dose=np.arange(40), acid=np.arange(40) * 7 % 41)
+    tables = added(dose=np.arange(40), acid=np.arange(40) * 7 % 41, NO=np.arange(40) * 11 % 41)
     tables = [table.rename(columns={"y": "mass index"}).sort_values("mass index") for table in tables]
     assert not load_samples(*tables).notices
 

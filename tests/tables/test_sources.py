@@ -130,7 +130,8 @@ def test_anndata(store, tmp_path):
         index="c{}".format
     )
     data = anndata.AnnData(store(both.to_numpy()), obs=obs, var=pd.DataFrame(index=both.columns))
-    data.write_h5ad(path := tmp_path / "cells.h5ad")
+    with anndata.settings.override(allow_write_nullable_strings=True):  # the strings of pandas 3
+        data.write_h5ad(path := tmp_path / "cells.h5ad")
     for source in data, path:
         samples = load_samples(source, by="kind")
         assert_holds(samples, A, B)

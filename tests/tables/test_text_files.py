@@ -79,6 +79,8 @@ SAME = {
     "R write.table": B.rename(index=lambda k: str(k + 1)).to_csv(sep=" ", quoting=2, index_label=False),
     "index saved twice": B.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "notes with separators and line ends": B.assign(note='a; "b",\nc').to_csv(index=False),
+    "ids with a pipe": B.rename(index="TP53|{}".format).to_csv(),
+    "pipes and decimal commas": B.to_csv(sep="|", decimal=",", index=False),
     "labelled total": B.rename(index=str).T.assign(Total=0).T.to_csv(),
     "bare total": TEXT + ",".join(map(str, B.sum())),
 }
