@@ -111,7 +111,9 @@ class Explanation(Diagnosis):
         """A sentence that says what the symbols of `formulas` mean; empty if they have none."""
         if not self.symbols:
             return ""
-        return "β is an edge's coefficient and ω a node's noise variance; ₁ and ₂ mark the environment."
+        changes = any(unknown.env for unknown in self.symbols.values())
+        marks = "; ₁ and ₂ mark the environment" if changes else ""
+        return f"β is an edge's coefficient and ω a node's noise variance{marks}."
 
     def plot(self) -> Picture:
         """The model, with the query and what connects it. Needs the `plot` extra."""
@@ -121,6 +123,8 @@ class Explanation(Diagnosis):
 
     @property
     def _expressions(self) -> list[tuple[str, Expression]]:
+        if self.equal and self.first is not None:
+            return [("Both environments", self.first)]
         labelled = zip(_LABELS, (self.first, self.second, self.difference), strict=True)
         return [(label, expression) for label, expression in labelled if expression is not None]
 

@@ -112,8 +112,7 @@ def find_invariant_set(
         choices = [pool.intersection(change.dependency(()).walk).difference(given) for change in felt]
         return min(choices, key=len, default=None)
 
-    search = SetSearch(model, response, on, obstacles, max_set_size)
-    return None if {(response, on), (on, response)} & model.difference else search.one()
+    return SetSearch(model, response, on, obstacles, max_set_size).one()
 
 
 class Change(NamedTuple):

@@ -26,7 +26,8 @@ class SetSearch:
     def __init__(self, model: Model, x: str, y: str, obstacles: Obstacles, max_set_size: int | None) -> None:
         if max_set_size is not None:
             require_whole("max_set_size", max_set_size)
-        self._obstacles = obstacles
+        # An edge of D between the two can be neither blocked nor made invariant.
+        self._obstacles: Obstacles = (lambda _: ()) if {(x, y), (y, x)} & model.difference else obstacles
         self._pool = model.ancestors([x, y]).intersection(model.variables) - {x, y}
         self._largest = len(self._pool) if max_set_size is None else max_set_size
         later = max(x, y, key=model.order.index)

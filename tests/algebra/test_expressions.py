@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diffsep as ds
-from diffsep.algebra.expressions import parameter
 from diffsep.algebra.symbols import readable, symbol
 from diffsep.claims.strategies import models, queries, structures
 from diffsep.errors import LimitError
@@ -32,7 +31,7 @@ def test_expressions_against_regression_on_the_exact_covariance(drawn):
     numeric, model, y, x, z = drawn
     places = [(name,) for name in model.nodes] + sorted(reference.arrows(model))
     point = {
-        parameter(model, *place, env=env): parameter(numeric, *place, env=env)
+        ds.parameter(model, *place, env=env): ds.parameter(numeric, *place, env=env)
         for place in places
         for env in (1, 2)
     }
@@ -89,9 +88,9 @@ def test_odd_names_make_distinct_symbols_and_are_never_evaluated():
     names = ["a", "b", "a_b", "a,b", "a b", "b_", "_b", "1", "a}", "clinical", "基因", "\n", "exit()", "a__1"]
     model = ds.Model(map(Node, names), [Edge(*pair) for pair in combinations(names, 2)])
     assert len(set(map(symbol, model.unknowns))) == len(model.unknowns)
-    assert sympy.latex(parameter(model, "a_b", "clinical")) == r"\beta_{a\_b,clinical}"
-    assert sympy.latex(parameter(model, "clinical")) == r"\omega_{clinical}"
-    assert ds.coefficient(model, "a__1", on="exit()", given=names[:-2]) == parameter(model, *names[-2:])
+    assert sympy.latex(ds.parameter(model, "a_b", "clinical")) == r"\beta_{a\_b,clinical}"
+    assert sympy.latex(ds.parameter(model, "clinical")) == r"\omega_{clinical}"
+    assert ds.coefficient(model, "a__1", on="exit()", given=names[:-2]) == ds.parameter(model, *names[-2:])
 
 
 @pytest.mark.parametrize(
@@ -140,8 +139,8 @@ def test_an_expression_too_large_is_refused(build, last, cause):
     [
         (lambda model: ds.coefficient(model, "X", on="Y", env=0), "env must be 1 or 2"),
         (lambda model: ds.residual_variance(model, "X", "X"), "cannot also be in `given`"),
-        (lambda model: parameter(model, "Y", "X"), "no edge Y -> X"),
-        (lambda model: parameter(model, "y"), "Did you mean 'Y'"),
+        (lambda model: ds.parameter(model, "Y", "X"), "no edge Y -> X"),
+        (lambda model: ds.parameter(model, "y"), "Did you mean 'Y'"),
     ],
 )
 def test_bad_arguments(ask, message):

@@ -28,6 +28,11 @@ def test_verdicts_and_what_is_said_of_them(notation, verdicts, phrases):
     assert (result.second - result.first - result.difference).cancel() == 0
 
 
+def test_an_equal_coefficient_is_shown_once():
+    (formula,) = ds.explain(ds.Model.example("witness-a"), "Y", on="X").formulas
+    assert formula == ("Both environments", "β[X→Y]", r"\beta_{X Y}")
+
+
 def test_a_result_is_immutable():
     with pytest.raises(dataclasses.FrozenInstanceError):
         ds.explain(ds.Model.example("witness-a"), "X", on="Y").equal = True

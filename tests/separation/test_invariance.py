@@ -5,7 +5,6 @@ import sympy
 from hypothesis import given, settings
 
 import diffsep as ds
-from diffsep.algebra.expressions import parameter
 from diffsep.claims.strategies import queries, structures
 from diffsep.separation.paths import edges_along
 from tests.algebra.reference import Moments
@@ -39,18 +38,18 @@ def test_the_two_derivative_formulas_against_sympy(drawn):
     cov, of, noise = moments.covariance, moments.variable, moments.noise
     r, point = ds.coefficient(model, y, on=x, given=z), point_of(model, numeric)
     for v in model.nodes:
-        w = parameter(numeric, v)
-        derivative = sympy.diff(r, parameter(model, v)).xreplace(point)
+        w = ds.parameter(numeric, v)
+        derivative = sympy.diff(r, ds.parameter(model, v)).xreplace(point)
         assert cov(x_star, x_star) * derivative == cov(noise(v), x_star) * cov(noise(v), rest) / w**2
         for u in (edge.source for edge in model.incoming[v] if edge.is_in(1)):
-            derivative = sympy.diff(r, parameter(model, u, v)).xreplace(point)
+            derivative = sympy.diff(r, ds.parameter(model, u, v)).xreplace(point)
             terms = cov(noise(v), x_star) * cov(of(u), rest) + cov(noise(v), rest) * cov(of(u), x_star)
             assert cov(x_star, x_star) * derivative == terms / w
 
 
 def point_of(model, numeric):
     places = [(name,) for name in model.nodes] + sorted(reference.arrows(model, 1))
-    return {parameter(model, *place): parameter(numeric, *place) for place in places}
+    return {ds.parameter(model, *place): ds.parameter(numeric, *place) for place in places}
 
 
 @given(queries(with_latents()))
@@ -60,7 +59,7 @@ def test_dependencies_are_the_changed_symbols_of_the_coefficient(drawn):
     for env in (1, 2):
         places = [filter(None, (d.source, d.target)) for d in found if env in d.envs]
         symbols = ds.coefficient(model, y, on=x, given=z, env=env).free_symbols
-        assert {parameter(model, *place, env=env) for place in places} == {
+        assert {ds.parameter(model, *place, env=env) for place in places} == {
             symbol for symbol in symbols if "__" in symbol.name
         }
 
