@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from frozendict import deepfreeze
 
+from diffsep.discovery.knowledge import Pair, unordered
 from diffsep.files import FilePath
 from diffsep.tables.samples import Notice, Samples
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from diffsep.report.picture import Picture
-
-Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -178,7 +177,7 @@ class DifferenceGraph:
     @cached_property
     def undirected(self) -> Pairs:
         """The edges whose direction is not identified, each once, its names sorted."""
-        return Pairs((edge.source, edge.target) for edge in self.evidence if not edge.directed)
+        return Pairs(unordered(edge.source, edge.target) for edge in self.evidence if not edge.directed)
 
     @property
     def edges(self) -> pd.DataFrame:

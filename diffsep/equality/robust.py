@@ -21,11 +21,13 @@ _RIDGE = 1e-13
 
 
 class RobustFit(NamedTuple):
-    """A least-squares fit with an intercept: its slopes, their HC3 covariance, and the residuals."""
+    """A least-squares fit with an intercept: its slopes, their HC3 covariance, the residuals, and how far
+    each row moves each slope."""
 
     coefficients: Floats
     covariance: Floats
     residuals: Floats
+    influence: Floats
 
 
 def robust_fit(regressors: Floats, response: Floats) -> RobustFit:
@@ -37,7 +39,7 @@ def robust_fit(regressors: Floats, response: Floats) -> RobustFit:
     residuals = response - coefficients @ regressors
     leverage = np.einsum("kn,kn->n", weights, regressors) + 1 / len(response)
     weights *= residuals / np.maximum(1 - leverage, 1e-12)
-    return RobustFit(coefficients, weights @ weights.T, residuals)
+    return RobustFit(coefficients, weights @ weights.T, residuals, weights)
 
 
 def welch_degrees(variances: Sequence[float], degrees: Sequence[int]) -> float:
