@@ -17,6 +17,7 @@ _LIMITS = (6, 18, 54, math.inf)
 _MOST_WILD_SHARE = 0.03
 _FEW_ROWS = 5  # may be wild even in a small table
 _TAIL_SHARE = 0.025
+_ALIKE = 1.5
 _FEWEST_VARYING = 10
 _PROBE_ROWS = 20_000
 
@@ -28,7 +29,14 @@ def probe_rows(rows: Floats) -> Floats:
 
 def without_outliers(samples: Samples) -> Samples:
     """Set aside the rows that lie far out in some column, as long as they are few."""
-    extremes = [_extremes(environment) for environment in samples.environments]
+    tables = [
+        np.empty((0, len(samples.variables))) if each.rows is None else each.rows
+        for each in samples.environments
+    ]
+    medians, spreads = np.array([_median_and_spread(rows) for rows in tables]).swapaxes(0, 1)
+    # Cutting two like tables at different points would make them differ.
+    spreads = np.where(spreads[::-1] < _ALIKE * spreads, spreads.max(axis=0), spreads)
+    extremes = list(map(_extremes, tables, medians, spreads))
     allowed = [max(_few(n), _MOST_WILD_SHARE * n) for n in samples.sizes]
     limit = next(
         limit
@@ -69,22 +77,22 @@ def _by_frequency(samples: Samples, columns: NDArray[np.intp]) -> tuple[str, ...
     return tuple(samples.variables[column] for column in distinct[np.argsort(-counts, kind="stable")])
 
 
-def _extremes(environment: Environment) -> tuple[Floats, NDArray[np.intp]]:
+def _extremes(rows: Floats, median: Floats, spread: Floats) -> tuple[Floats, NDArray[np.intp]]:
     """For each row past the first limit, its largest distance and the column of it. Other rows get zeros."""
-    rows = np.empty((0, 0)) if environment.rows is None else environment.rows
     far, columns = np.zeros(len(rows)), np.zeros(len(rows), dtype=np.intp)
-    if len(rows):
-        median, spread = _median_and_spread(probe_rows(rows))
-        reach = _LIMITS[0] * spread
-        suspects = np.flatnonzero(((rows < median - reach) | (rows > median + reach)).any(axis=1))
-        distances = abs(rows[suspects] - median) / spread
-        far[suspects], columns[suspects] = distances.max(axis=1), distances.argmax(axis=1)
+    reach = _LIMITS[0] * spread
+    suspects = np.flatnonzero(((rows < median - reach) | (rows > median + reach)).any(axis=1))
+    distances = abs(rows[suspects] - median) / spread
+    far[suspects], columns[suspects] = distances.max(axis=1), distances.argmax(axis=1)
     return far, columns
 
 
 def _median_and_spread(rows: Floats) -> tuple[Floats, Floats]:
     """The spread comes from the central 95% range, which skewed and zero-heavy columns fill out."""
-    n, ranked = len(rows), np.sort(rows.T, axis=1)
+    if not len(rows):
+        return np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)
+    ranked = np.sort(probe_rows(rows).T, axis=1)
+    n = ranked.shape[1]
     tail = max(_few(n), math.ceil(_TAIL_SHARE * n))
     median = ranked[:, n // 2]
     spread = (ranked[:, -1 - tail] - ranked[:, tail]) / (-2 * special.ndtri((tail + 1) / (n + 1)))

@@ -36,11 +36,9 @@ class EdgeTests:
         fixed = {self._names.index(name) for name in samples.fixed}
         suspects = [arrow for arrow in structure.suspects if fixed.isdisjoint(arrow)]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
-        # The score chose the suspects among all pairs, so all pairs count as tested.
+        # The score chose the suspects among all pairs in either direction, so all of those count as tested.
         comparable = len(self._names) - len(fixed)
-        adjusted = benjamini_hochberg(
-            [each.p_value for each in contrasts], comparable * (comparable - 1) // 2
-        )
+        adjusted = benjamini_hochberg([each.p_value for each in contrasts], comparable * (comparable - 1))
         self._tested = dict(zip(suspects, map(Change, contrasts, adjusted.tolist()), strict=True))
         is_curved = functools.cache(lambda child: tests.explained_by_curvature(child, self._parents[child]))
         self.confirmed: dict[Arrow, Change] = {}

@@ -14,7 +14,7 @@ ROWS_PER_PARENT = 4
 _MOST_ROWS = 1e10
 _EXPECTED_PARENTS = 4
 _SURPRISE_OF_CHANGE = 2.0
-_REACH_IN_PARENTS = 6
+_REACH_IN_PARENTS = 3
 
 
 def joint_score(summary: Summary) -> Score:

@@ -1,35 +1,43 @@
-"""The search for the causal order that both environments share."""
+"""The search for the causal order that both environments share.
+
+Variables are moved one at a time to their best position, as in BOSS. To leave local optima, each edge is then
+challenged: the pair is forced the other way round, the variables nearby settle, and the result is kept if it
+is no worse. The same challenge measures how sure an arrow is.
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from diffsep.discovery.guided import kernels
 from diffsep.discovery.guided.kernels import Integers, Order, Score, Store
+from diffsep.progress import progress
 from diffsep.tables.samples import Floats
 
-_MOVES_PER_CALL = 200
-_WORK_PER_CALL = 20_000
+_VARIABLES_IN_RESTARTS = 16
+_MOST_ROUNDS = 8
+_LEAST_GAIN = 1.0
+_MOST_MOVES = 200  # in one challenge
+# A kernel call takes about this many variables squared times trials, so that Ctrl-C is heard.
+_WORK_PER_CALL = 40_000
 _MOST_SLOTS, _CODES_PER_SLOT = 2**20, 24
-ROUNDS = 6
-STALE = 1
+_HASHES_SEED = 0
 
 
 class OrderSearch:
+    """An order and its families, to be improved from `start`. Variables are given by position.
+
+    Set `pull[a, b] = -pull[b, a]` above 1 to hold a before b.
+    """
+
     def __init__(self, score: Score, start: Sequence[int], seed: int) -> None:
         size = len(start)
         self.pull = np.zeros((size, size), dtype=np.int8)
         self._score, self._rng = score, np.random.default_rng(seed)
-        self._order = Order(
-            sequence=np.array(start, dtype=np.int64),
-            position=np.argsort(start).astype(np.int64),
-            families=np.full(size, kernels.NO_FAMILY, dtype=np.int64),
-            pull=self.pull,
-            pending=np.ones(size, dtype=np.bool_),
-            passed=np.empty((size, 2), dtype=np.int64),
-            saved=np.empty((2, size), dtype=np.int64),
-        )
+        self._order = _first_order(start, self.pull)
+        self._batch = max(1, _WORK_PER_CALL // size**2)
         self._store = _empty_store(score)
         self._adopt(self._store)
 
@@ -46,53 +54,85 @@ class OrderSearch:
         return np.column_stack([codes >> kernels.STATE_BITS, children, codes & kernels.STATE_MASK])
 
     def improve(self) -> None:
+        """Climb from the present order. Where that is cheap, climb from random ones too, and keep the best."""
+        self._climb()
+        for _ in range(_VARIABLES_IN_RESTARTS // len(self.pull)):
+            best, cost, strain, store = self._order, self.cost, self._strain(), self._store
+            self._order = _first_order(self._rng.permutation(len(self.pull)), self.pull)
+            self._adopt(store)
+            self._climb()
+            if (self._strain(), self.cost + _LEAST_GAIN) >= (strain, cost):
+                self._order, self._store = best, store
+
+    def _strain(self) -> int:
+        """The strength of the pulls that the order goes against."""
+        position = self._order.position
+        return int(self.pull.sum(where=(position[:, None] > position) & (self.pull > 0)))
+
+    def _climb(self) -> None:
+        """Challenge every edge, and again those whose families have changed, until a round gains nothing."""
         self._descend()
-        stale = 0
-        for _ in range(ROUNDS):
-            before = self.cost
-            self._challenge(self._rng.permutation(_trials(self.edges())))
+        challenged = np.full(len(self.pull), np.nan)  # each variable's cost at its last challenge
+        for _ in range(_MOST_ROUNDS):
+            before, edges, costs = self.cost, self.edges(), self._store.costs[self._order.families]
+            is_new, challenged = costs != challenged, costs
+            self._challenge(self._rng.permutation(_trials(edges[is_new[edges[:, :2]].any(axis=1)])))
             self._descend()
-            stale = stale + 1 if self.cost > before - 1 else 0
-            if stale == STALE:
+            if self.cost > before - _LEAST_GAIN:
                 break
 
     def margins(self, arrows: Integers) -> Floats:
+        """For each (a, b), the rise in cost with b before a; NaN if the pulls leave no such order nearby."""
         margins: Floats = np.fmin(*self._challenge(_trials(arrows)).reshape(2, -1))
         return margins
 
     def _descend(self) -> None:
-        self._order.pending[:] = True
-        for _ in range(len(self._order.pending)):
-            first = int(self._order.pending.argmax())
+        pending, first = self._order.pending, 0
+        pending[:] = True
+        for _ in range(len(pending)):
             self._challenge(np.full((1, 3), first, dtype=np.int64))
-            if not self._order.pending.any():
+            if not pending.any():
                 break
+            first = int(self._rng.choice(np.flatnonzero(pending)))
 
     def _challenge(self, trials: Integers) -> Floats:
         margins = np.full(len(trials), np.nan)
-        batch = max(1, _WORK_PER_CALL // len(self._order.sequence) // 10)
-        for start in range(0, len(trials), batch):
+        for start in range(0, len(trials), self._batch):
             slots, codes = self._store.used
             if 2 * slots > len(self._store.slots) or 2 * codes > len(self._store.codes):
                 old, self._store = self._store, _empty_store(self._score)
                 self._adopt(old)
-            part = slice(start, start + batch)
-            kernels.challenge(
-                self._score, self._store, self._order, trials[part], _MOVES_PER_CALL, margins[part]
-            )
+            part = slice(start, start + self._batch)
+            kernels.challenge(self._score, self._store, self._order, trials[part], _MOST_MOVES, margins[part])
         return margins
 
     def _adopt(self, old: Store) -> None:
-        kernels.adopt(self._score, self._store, self._order, old, self._order.sequence)
+        for start in range(0, len(self.pull), _MOST_MOVES):
+            variables = self._order.sequence[start : start + _MOST_MOVES]
+            kernels.adopt(self._score, self._store, self._order, old, variables)
+
+
+def _first_order(sequence: ArrayLike, pull: NDArray[np.int8]) -> Order:
+    size = len(pull)
+    return Order(
+        sequence=np.array(sequence, dtype=np.int64),
+        position=np.argsort(sequence).astype(np.int64),
+        families=np.full(size, kernels.NO_FAMILY, dtype=np.int64),
+        pull=pull,
+        pending=np.ones(size, dtype=np.bool_),
+        passed=np.empty((size, 2), dtype=np.int64),
+        saved=np.empty((2, size), dtype=np.int64),
+    )
 
 
 def _trials(arrows: Integers) -> Integers:
+    """Two ways to turn each arrow: by moving its tail, and by moving its head."""
     return np.ascontiguousarray(np.concatenate([arrows[:, [0, 1, 0]], arrows[:, [0, 1, 1]]]))
 
 
 def _empty_store(score: Score) -> Store:
     size, terms = score.scatter.shape[1], 2 * score.most_parents + 1
-    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(64 * size * size)))
+    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(128 * size * size)))
     costs = np.empty(slots)
     costs[kernels.NO_FAMILY] = math.inf
     return Store(
@@ -101,7 +141,7 @@ def _empty_store(score: Score) -> Store:
         codes=np.empty(slots * _CODES_PER_SLOT, dtype=np.int32),
         gains=np.empty(slots * _CODES_PER_SLOT, dtype=np.float32),
         used=np.zeros(2, dtype=np.int64),
-        hashes=np.random.default_rng(0).integers(2**63, size=size << kernels.STATE_BITS),
+        hashes=np.random.default_rng(_HASHES_SEED).integers(2**63, size=size << kernels.STATE_BITS),
         terms=np.empty((terms, 2), dtype=np.int64),
         swept=np.empty((terms, terms)),
         loadings=np.empty((2, terms, size)),

@@ -14,7 +14,7 @@ from diffsep.discovery.knowledge import Knowledge, Point
 Arrow = tuple[int, int]
 
 # An arrow needs more than one coincidence of variances or means can give.
-_MARGIN_IN_CHANGES = 1.5
+_MARGIN_IN_CHANGES = 1.25
 _KNOWN, _IMPLIED = 4, 2  # strengths of a pull. The search's own trials have 1.
 _MOST_TURNS = 5
 
