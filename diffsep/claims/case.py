@@ -1,8 +1,8 @@
 """What a claim's predicates may ask about a structure.
 
-A predicate is plain Python about one structure, yet it runs on many at once. A `Case` starts out as a whole set
-of structures. When a question gets both answers within it, the case goes on with those that say yes, and the
-others wait for another run of the predicate. So a predicate runs once for each distinct series of answers.
+A predicate is plain Python about one structure, yet it runs on many at once. A `Case` starts out as a whole
+set of structures. When a question gets both answers within it, the case goes on with those that say yes, and
+the others wait for another run. So a predicate runs once for each distinct series of answers.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from diffsep.errors import require_choice
+from diffsep.errors import ModelError, require_choice
 from diffsep.model.model import Given, Model, check_environment
 from diffsep.model.parts import Node
 
@@ -36,7 +36,7 @@ ALGORITHMS = {
 class Case:
     """The structure under trial. Predicates get one as their first argument.
 
-    They must give the same result for the same answers, so they should keep no state and draw no random numbers.
+    Their result must follow from the answers alone: they should keep no state and draw no random numbers.
     """
 
     def __init__(self, facts: Facts, members: Bits, waiting: list[Bits]) -> None:
@@ -53,7 +53,7 @@ class Case:
 
     @property
     def model(self) -> Model:
-        """The `Model`, for any function of diffsep. Using it makes the predicate run once for each structure."""
+        """The `Model`, for any function of diffsep. With it, a predicate runs once for each structure."""
         last = self.members.bit_length() - 1
         self._split(1 << last)
         return self._facts.model(last)
@@ -86,7 +86,7 @@ class Case:
         return self._ask("noise", self._positions((node,))[0])
 
     def is_ancestor(self, ancestor: str, node: str) -> bool:
-        """Whether a directed path of G1 ∪ G2 leads from the first to the second. A node is its own ancestor."""
+        """In G1 ∪ G2. A node is its own ancestor."""
         return self._ask("ancestor", self._positions((ancestor,))[0], self._positions((node,))[0])
 
     def is_d_separated(self, x: str, y: str, given: Given = (), *, env: int | None = None) -> bool:
@@ -164,10 +164,9 @@ def subsets(variables: Names, excluded: Names) -> tuple[Names, ...]:
 def _positions(variables: Names, names: Names, given: Given) -> tuple[int, ...]:
     """Check a question, and turn it into the position of each name, followed by the bits of the set."""
     model = _edgeless(variables)
-    model.observed(names)
     conditioned = model.query(names[0], names[1], given).given if len(names) == 2 else model.observed(given)
-    for name in conditioned if len(names) == 1 else ():
-        model.query(names[0], name)
+    if model.observed(names)[0] in conditioned:
+        raise ModelError(f"{names[0]} is queried, so it cannot also be in `given`.")
     return *map(variables.index, names), sum(1 << variables.index(name) for name in conditioned)
 
 

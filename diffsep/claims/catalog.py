@@ -1,6 +1,7 @@
 """The statements of the two papers, and diffsep's own, each stated once.
 
-[LDiffPC] Bystrova and Devijver, Constraint-based difference graph discovery in a linear setting, arXiv:2606.13947v1.
+[LDiffPC] Bystrova and Devijver, Constraint-based difference graph discovery in a linear setting,
+arXiv:2606.13947v1.
 [IDI] Bystrova, Devijver, Manucharian, Mondet and Mossuz, Difference graph over two populations, 2024.
 
 The paper's r_{XY.Z} is the coefficient of X when Y is regressed on X and Z. It is written r(Y ~ X | Z) here.
@@ -36,9 +37,18 @@ def _unshielded(case: Case, x: str, middle: str, y: str) -> bool:
     return case.pair_differs(x, middle) and case.pair_differs(middle, y) and not case.pair_differs(x, y)
 
 
+def _is_collider(case: Case, x: str, middle: str, y: str) -> bool:
+    return case.edge_differs(x, middle) and case.edge_differs(y, middle)
+
+
 def _collider_rule(case: Case, x: str, middle: str, y: str) -> bool:
     never_equal = not any(case.either_equal(x, y, given) for given in case.sets(x, y) if middle in given)
-    return never_equal == (case.edge_differs(x, middle) and case.edge_differs(y, middle))
+    return never_equal == _is_collider(case, x, middle, y)
+
+
+def _every_set_is_right(case: Case, x: str, middle: str, y: str) -> bool:
+    collider = _is_collider(case, x, middle, y)
+    return not any(case.either_equal(x, y, z) for z in case.sets(x, y) if (middle in z) == collider)
 
 
 def _right_arrow(algorithm: str, case: Case, x: str, y: str) -> bool:
@@ -192,8 +202,8 @@ _CLAIMS = [
     Claim(
         id="lemma-4",
         source="LDiffPC, Lemma 4",
-        statement="If Z diff-separates X and Y, then the residual variance of X and the residual covariance of "
-        "X and Y, given Z, are equal.",
+        statement="If Z diff-separates X and Y, then the residual variance of X and the residual "
+        "covariance of X and Y, given Z, are equal.",
         premise=Case.is_diff_separated,
         conclusion=lambda case, x, y, given: (
             case.variance_equal(x, given) and case.covariance_equal(x, y, given)
@@ -214,6 +224,15 @@ _CLAIMS = [
             over="pairs",
             conclusion=partial(_sound, "first"),
         )
+    ),
+    Claim(
+        id="theorem-1-any-order",
+        source="LDiffPC, Theorem 1",
+        statement="Under diff-faithfulness: Algorithm 1 judges an unshielded triple of D rightly, whichever "
+        "separating set it meets first.",
+        over="triples",
+        premise=lambda case, *triple: case.satisfies(DIFF_FAITHFULNESS) and _unshielded(case, *triple),
+        conclusion=_every_set_is_right,
     ),
     *_assumption_3(
         Claim(
@@ -261,7 +280,8 @@ _CLAIMS = [
     Claim(
         id="conservative-colliders",
         source="diffsep",
-        statement="LDiffPC with the conservative collider rule finds D's skeleton, and draws only arrows of D.",
+        statement="LDiffPC with the conservative collider rule finds D's skeleton, and draws only "
+        "arrows of D.",
         over="pairs",
         conclusion=partial(_sound, "conservative"),
     ),

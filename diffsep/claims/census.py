@@ -5,16 +5,14 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-import joblib
-
 from diffsep.claims.catalog import CLAIMS
 from diffsep.claims.checkpoint import Checkpoint
 from diffsep.claims.claim import Claim
 from diffsep.claims.scope import Scope
 from diffsep.claims.tally import Tally, tally_batch
-from diffsep.errors import LimitError, import_extra
+from diffsep.errors import LimitError
 from diffsep.files import FilePath
-from diffsep.parallel import distribute
+from diffsep.parallel import distribute, worker_count
 from diffsep.progress import duration, log, progress
 
 MAX_SECONDS = 2 * 86_400
@@ -37,7 +35,9 @@ def count(
     with Checkpoint(checkpoint, claims, scope) as state, progress("Trying claims", total) as advance:
         advance(state.done)
         if state.done < total:
-            size = _plan(claims, scope, total - state.done, _workers(jobs, scheduler), checkpoint is not None)
+            size = _plan(
+                claims, scope, total - state.done, worker_count(jobs, scheduler), checkpoint is not None
+            )
             starts = range(state.done, total, size)
             chunks = (range(start, min(start + size, total)) for start in starts)
             # Starting processes takes longer than a single chunk does.
@@ -53,18 +53,6 @@ def count(
 
 def _tally_chunk(claims: Sequence[Claim], scope: Scope, chunk: range) -> tuple[int, list[Tally]]:
     return len(chunk), tally_batch(claims, scope.space, scope.batch(chunk.start, chunk.stop), scope.reading)
-
-
-def _workers(jobs: int | None, scheduler: str | None) -> int:
-    """How many tasks `distribute` runs at once. On a cluster, a task is sent to ask."""
-    if scheduler is None:
-        list(distribute(str, (), jobs=jobs))  # checks `jobs`
-        return int(joblib.effective_n_jobs(jobs))
-    return max(distribute(_cluster_workers, [scheduler], scheduler=scheduler))
-
-
-def _cluster_workers(_: str) -> int:
-    return len(import_extra("distributed", "dask").get_client().nthreads())
 
 
 def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, resumable: bool) -> int:

@@ -26,7 +26,7 @@ class _State(msgspec.Struct, frozen=True):
 
 
 class Checkpoint:
-    """The tallies of a scope's first `done` structures. With a path they are saved now and then, and on leaving."""
+    """The tallies of a scope's first `done` structures. They are saved now and then, and on leaving."""
 
     def __init__(self, path: FilePath | None, claims: Sequence[Claim], scope: Scope) -> None:
         self._path, self._saved_at = path, time.monotonic()

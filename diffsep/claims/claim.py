@@ -103,7 +103,7 @@ class Claim:
             yield from map(Place, permutations(variables, len(_ARGUMENTS[self.over]) - 1))
 
     def judge(self, facts: Facts) -> tuple[Bits, Bits]:
-        """The structures in which the premise holds somewhere, and those in which the claim fails somewhere."""
+        """The structures in which the premise holds somewhere, and those in which the claim fails."""
         premised = violated = 0
         for place in self.places(facts.variables):
             held, failed = self.judge_at(place, facts, facts.everyone ^ violated)
@@ -139,8 +139,8 @@ class Claim:
             inspect.signature(predicate).bind(*expected)
         except (TypeError, ValueError):
             raise OptionError(
-                f"The {role} of {self.id!r} must be a function of ({', '.join(expected)}), since over={self.over!r}. "
-                f"`over` may be {', '.join(map(repr, _ARGUMENTS))}."
+                f"The {role} of {self.id!r} must be a function of ({', '.join(expected)}), since "
+                f"over={self.over!r}. `over` may be {', '.join(map(repr, _ARGUMENTS))}."
             ) from None
 
 

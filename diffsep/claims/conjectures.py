@@ -9,7 +9,7 @@ from diffsep.errors import DiffsepError
 
 
 def load_claims(path: Path) -> list[Claim]:
-    """Run the file, and collect the claims that it leaves in variables or lists. Built-in ones are left out."""
+    """Run the file, and collect the claims that it leaves in variables or lists, but not built-in ones."""
     if not path.is_file():
         raise DiffsepError(f"Cannot read {path}: there is no such file.")
     try:

@@ -1,7 +1,7 @@
 """The questions behind a violation, and their answers in words."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import chain, combinations, islice
 
 from diffsep.claims.case import ALGORITHMS, subsets
 from diffsep.claims.claim import Place
@@ -42,13 +42,12 @@ def _comparisons_behind(facts: ModelFacts, algorithm: str) -> Iterator[Question]
     for x, y in combinations(range(len(facts.variables)), 2):
         directions = [(y, x), (x, y)] if measure == "coefficient" else [(x, y)]
         sets = subsets(facts.variables, (facts.variables[x], facts.variables[y]))
-        comparisons = [
-            ("equal", measure, *pair, _bits(facts, given)) for given in sets for pair in directions
-        ]
+        by_set = [[("equal", measure, *pair, _bits(facts, given)) for pair in directions] for given in sets]
         if not facts.keeps(algorithm, x, y):
-            yield from list(filter(facts.answer, comparisons))[: 1 if rule == "first" else None]
+            equalities = filter(None, (next(filter(facts.answer, both), None) for both in by_set))
+            yield from islice(equalities, 1 if rule == "first" else None)
         elif not (facts.differs(x, y) or facts.differs(y, x)):
-            yield from comparisons
+            yield from chain.from_iterable(by_set)
 
 
 def _sentence(facts: ModelFacts, question: Question) -> str:

@@ -1,8 +1,8 @@
 """Definitions 2 to 4 and the invariance criterion, restated for a whole batch of structures.
 
-Nodes are positions in the causal order, and a conditioning set is an integer with a bit for each node. An edge
-points from its smaller end to its larger, so a sequence of nodes fixes its own colliders, and only whether the
-path exists and is active varies between structures. Tests tie all of this to the public functions.
+Nodes are positions in the causal order, and a conditioning set is an integer with a bit for each node. An
+edge points from its smaller end to its larger, so a sequence of nodes fixes its own colliders, and only
+whether the path exists and is active varies between structures. Tests tie this to the public functions.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ Table = list[list[Bits]]
 
 
 class Graph:
-    """One DAG in each structure. `edges[u][v]`, which is symmetric, holds the structures that join u and v."""
+    """One DAG in each structure. The symmetric `edges[u][v]` holds the structures that join u and v."""
 
     def __init__(self, edges: Table, everyone: Bits) -> None:
         self.edges, self.everyone, self.nodes = edges, everyone, range(len(edges))
@@ -35,7 +35,7 @@ class Graph:
         return self._opened[given]
 
     def active_paths(self, start: int, given: int) -> Iterator[tuple[Path, Bits]]:
-        """Each path from `start`, with the structures in which it exists and its inner nodes let it through."""
+        """Each path from `start`, with the structures in which it exists and no inner node blocks it."""
         opened = self.opened(given)
         waiting: list[tuple[Path, Bits]] = [((start,), self.everyone)]
         while waiting:
@@ -106,8 +106,7 @@ class GraphFacts:
         depends = 0
         for graph in self.environments:
             depends |= self._first_term(graph, left, right) | self._second_term(graph, left, right)
-            noises = zip(self.nodes, graph.connected(*left)[1], graph.connected(*right)[1], strict=True)
-            depends |= union(self.differs[v][v] & a & b for v, a, b in noises)
+            depends |= self._noise_term(graph, left, right)
         return self.everyone ^ depends
 
     def _diff_relevant(self, path: Path) -> Bits:
@@ -154,6 +153,11 @@ class GraphFacts:
         return union(
             a & b for a, b in zip(graph.connected(*right)[1], self._fed_by(graph, *left), strict=True)
         )
+
+    def _noise_term(self, graph: Graph, left: tuple[int, int], right: tuple[int, int]) -> Bits:
+        """A node with a changed noise is in both N(X|Z) and N(Y|Z,X)."""
+        first, second = graph.connected(*left)[1], graph.connected(*right)[1]
+        return union(self.differs[v][v] & first[v] & second[v] for v in self.nodes)
 
     def _fed_by(self, graph: Graph, start: int, given: int) -> list[Bits]:
         """For each node, where this graph has a changed edge into it from a node d-connected to `start`."""

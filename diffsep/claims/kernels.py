@@ -102,7 +102,7 @@ def _measures(partial: Integers, queries: Integers, measure: int, values: Intege
                         partial[given, x, y] = partial[given, y, x] = entry
 
     inverse = np.empty((sets, nodes), np.int64)
-    product = np.int64(1)
+    product = 1
     for given in range(sets):
         for x in range(nodes):
             if not given >> x & 1:

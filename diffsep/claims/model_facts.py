@@ -1,4 +1,4 @@
-"""Facts about one model, from the public functions. They share no code with the bit sets, but for the CPDAG."""
+"""Facts about one model, from the public functions. Only the CPDAG comes from the bit sets' code."""
 
 from fractions import Fraction
 from functools import cached_property
@@ -95,7 +95,7 @@ class ModelFacts(Facts):
         return not claim.judge(ModelFacts(self._model, self.reading, symbolic=self._symbolic))[1]
 
     def values(self, measure: str, x: int, y: int, given: int) -> list[Fraction]:
-        """A measure in each environment of a numeric model. For information, the squared partial correlation."""
+        """A measure in each environment of a numeric model; for information, the squared correlation."""
         return [Fraction(int(value.p), int(value.q)) for value in self._expressions(measure, x, y, given)]
 
     def output(self, algorithm: str) -> DifferenceGraph:

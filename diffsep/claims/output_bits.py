@@ -1,7 +1,7 @@
-"""What LDiffPC and IDI output for a whole batch of structures, through the product's own search and orientation.
+"""What LDiffPC and IDI output for a whole batch of structures, through their own search and orientation.
 
-The search treats each pair by itself, and sees only which sets separate it. Orientation sees only the skeleton
-and the verdicts on its unshielded triples. So each of them runs once for each distinct input.
+The search treats each pair by itself, and sees only which sets separate it. Orientation sees only the
+skeleton and the verdicts on its unshielded triples. So each of them runs once for each distinct input.
 """
 
 from collections.abc import Callable, Sequence
@@ -77,7 +77,7 @@ def _orient(nodes: int, flags: bytes) -> list[bool]:
 
 @lru_cache(_REMEMBERED)
 def _search_pair(rule: str, separating: tuple[bool, ...]) -> list[bool]:
-    """Whether the pair stays joined; then for each middle, whether it is a collider, and whether it is none."""
+    """Whether the pair stays joined; then for each middle, whether it is a collider and whether none."""
     test = _ScriptedPair(separating)
     search = SubsetSearch(test, [(0, 1)], SearchOptions(colliders=rule))
     flags = [(0, 1) in search.kept]

@@ -30,15 +30,16 @@ def replay(claim: Claim, model: Model, reading: Reading) -> Witness:
     if place is None or not _fails(claim, place, symbolic):
         raise ReplayError(
             f"The search found that {claim.id!r} fails in {model.notation!r}, but symbolic algebra does not "
-            "confirm it. Either its predicates keep state or draw random numbers, or this is a bug in diffsep."
+            "confirm it. Unless its predicates keep state or draw random numbers, this is a bug in diffsep."
         )
     answers = {question: symbolic.answer(question) for question in supporting_questions(symbolic, place)}
     numeric = next(
         (facts for facts in _numberings(model, reading) if _agrees(claim, place, facts, answers)), None
     )
     facts = describe(numeric or symbolic, answers)
+    numbers = None if numeric is None else numeric.model()
     script = witness_script(claim, numeric or symbolic, facts)
-    return Witness(model, numeric and numeric.model(), place.variables, place.given, tuple(facts), script)
+    return Witness(model, numbers, place.variables, place.given, tuple(facts), script)
 
 
 def _fails(claim: Claim, place: Place, facts: ModelFacts) -> bool:

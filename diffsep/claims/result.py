@@ -57,7 +57,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One claim's counts: the structures tried, those that met the premise, and those that broke the claim."""
+    """One claim's counts: the structures tried, those that met the premise, and those that broke it."""
 
     id: str
     source: str

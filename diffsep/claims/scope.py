@@ -57,10 +57,9 @@ class Scope:
 
     def __str__(self) -> str:
         noun = "models" if self.coefficients else "structures"
-        drawn = f"{self.structures:,} random {noun} (seed {self.seed})"
-        parts = [
-            f"{f'All {self.structures:,} {noun}' if self.is_exhaustive else drawn} on {self.nodes} ordered nodes"
-        ]
+        size = f"{self.structures:,}"
+        which = f"All {size} {noun}" if self.is_exhaustive else f"{size} random {noun} (seed {self.seed})"
+        parts = [f"{which} on {self.nodes} ordered nodes"]
         if self.kinds != KINDS_OF_CHANGE:
             parts.append(f"edges of D are {' or '.join(self.kinds)}" if self.kinds else "no edge differs")
         if self.max_changes is not None:

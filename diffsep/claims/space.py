@@ -1,7 +1,7 @@
 """Every structure on some ordered nodes, and batches of them held as digits.
 
-A structure picks one option in each slot. There is a slot for each node (its noise) and for each pair of nodes
-(its edge, which points from the earlier to the later). A slot lists its options from the simplest on, the
+A structure picks one option in each slot. There is a slot for each node (its noise) and for each pair (its
+edge, which points from the earlier node to the later). A slot lists its options from the simplest on, the
 unchanged ones first. With coefficients given, the options carry numbers and a structure is a numeric model.
 """
 
@@ -66,7 +66,7 @@ class Space:
         return digits
 
     def drawn(self, start: int, stop: int, seed: int) -> Digits:
-        """A stretch of the seed's endless sequence of structures. Each has its own density and rate of change."""
+        """A stretch of the seed's endless sequence. Each structure has its own density and rate of change."""
         slots = len(self.slots)
         stream = np.random.PCG64(seed).advance(start * (3 * slots + 2))
         draws = np.random.Generator(stream).random((stop - start, 3 * slots + 2)).T

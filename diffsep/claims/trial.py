@@ -34,8 +34,8 @@ def check(
 ) -> Trial:
     """Look for counterexamples to the papers' statements, or to your own.
 
-    A witness has the fewest nodes, then the fewest edges, then the fewest changes. After a random draw it is the
-    smallest that shrinking reaches.
+    A witness has the fewest nodes, then the fewest edges, then the fewest changes. After a random draw it is
+    the smallest that shrinking reaches.
 
     Parameters
     ----------
@@ -45,7 +45,8 @@ def check(
         "census" tries every structure, and "random" draws `samples` of them. "coefficients" tries models with
         small numbers, whose paths may cancel by accident: all of them, or `samples` if there are more.
     nodes
-        Counts are of ordered structures on exactly this many nodes: by default 4, or 6 for "random". At most 9.
+        Counts are of ordered structures on exactly this many nodes: at most 9; by default 4, or 6
+        for "random".
     reading
         The `Reading` of diff-separation.
     kinds

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 
+from diffsep.model.printing import statements
 from diffsep.report.terminal import table, text
 
 if TYPE_CHECKING:
     from diffsep.claims.claim import Claim
     from diffsep.claims.result import Outcome, Trial, Witness
+    from diffsep.model.model import Model
 
 _STYLES = {"refuted": "red", "holds-in-scope": "green", "vacuous": "yellow"}
-_MOST_IN_FULL = 5  # with more witnesses than this, each gets one line
+_MOST_IN_FULL = 5  # with more claims than this, only witnesses are shown; with more of those, one line each
 _MOST_FACTS = 12
 
 
@@ -29,7 +31,7 @@ def claims_view(trial: Trial) -> RenderableType:
     if len(refuted) > _MOST_IN_FULL:
         witnesses = table("Refuted claim", "Witness")
         for outcome, witness in refuted:
-            witnesses.add_row(text(outcome.id), text(witness.model.notation))
+            witnesses.add_row(text(outcome.id), text(_brief(witness.model)))
         parts += [
             "",
             witnesses,
@@ -37,8 +39,9 @@ def claims_view(trial: Trial) -> RenderableType:
             text("Name a claim to see its statement and its witness in full.", "dim"),
         ]
     else:
-        for outcome, witness in refuted:
-            parts += ["", *_witness_view(outcome, witness)]
+        for outcome in trial:
+            if outcome.witness or len(trial.claims) <= _MOST_IN_FULL:
+                parts += ["", *_outcome_view(outcome)]
     if any(outcome.verdict == "holds-in-scope" for outcome in trial):
         parts += [
             "",
@@ -59,16 +62,27 @@ def scripts(trial: Trial) -> str:
     return "\n\n".join(o.witness.script for o in trial if o.witness).rstrip() or "# No claim was refuted."
 
 
-def _witness_view(outcome: Outcome, witness: Witness) -> Iterator[RenderableType]:
+def _outcome_view(outcome: Outcome) -> Iterator[RenderableType]:
     yield text(f"{outcome.id} ({outcome.source})", "bold")
     lines = [outcome.statement] if outcome.statement else []
-    lines.append(f"Witness: {witness.model.notation}")
-    if witness.numeric_model not in (None, witness.model):
-        lines.append(f"Numbers: {witness.numeric_model.notation}")  # type: ignore[union-attr]
+    lines += _witness_lines(outcome.witness) if outcome.witness else [f"Verdict: {outcome.verdict}"]
+    yield Padding(text("\n".join(lines)), (0, 0, 0, 2))
+
+
+def _witness_lines(witness: Witness) -> Iterator[str]:
+    yield f"Witness: {_brief(witness.model)}"
+    if witness.numeric_model and witness.numeric_model != witness.model:
+        yield f"Numbers: {_brief(witness.numeric_model)}"
     if witness.variables:
         given = "" if witness.given is None else f" given {{{', '.join(witness.given)}}}"
-        lines.append(f"Fails at {', '.join(witness.variables)}{given}{':' * bool(witness.facts)}")
-    lines += [f"- {fact}" for fact in witness.facts[:_MOST_FACTS]]
+        yield f"Fails at {', '.join(witness.variables)}{given}{':' * bool(witness.facts)}"
+    yield from (f"- {fact}" for fact in witness.facts[:_MOST_FACTS])
     if len(witness.facts) > _MOST_FACTS:
-        lines.append(f"- and {len(witness.facts) - _MOST_FACTS} more, which --json and --script list")
-    yield Padding(text("\n".join(lines)), (0, 0, 0, 2))
+        yield f"- and {len(witness.facts) - _MOST_FACTS} more, which --json and --script list"
+
+
+def _brief(model: Model) -> str:
+    """The notation, with unit noise said once."""
+    if any(variance != 1 for node in model.nodes.values() for variance in node.variances):
+        return model.notation
+    return "; ".join([*statements((), model.edges), f"{{{' '.join(model.variables)}}} [noise=1]"])

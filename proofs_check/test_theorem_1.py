@@ -1,0 +1,30 @@
+"""LDiffPC, Theorem 1: under Assumption 3, Algorithm 1 finds D's skeleton and draws only arrows of D."""
+
+from hypothesis import given
+
+import diffsep as ds
+from proofs_check.verdicts import diff_faithful, holds, replayed, search_refutes
+
+FIGURE_2B = ds.Model.example("figure-2b").notation
+WRONG_ARROW = ['LDiffPC with the collider rule "first" finds X -> Z, Y -> Z', "D has X -> Z, Z -> Y"]
+
+
+@given(diff_faithful)
+def test_holds(model):
+    assert holds("theorem-1", model)
+
+
+@given(diff_faithful)
+def test_holds_whichever_separating_set_comes_first(model):
+    assert holds("theorem-1-any-order", model)
+
+
+def test_is_false_without_the_assumption():
+    assert search_refutes("theorem-1-unconditional")
+    assert replayed("theorem-1-unconditional", FIGURE_2B)[:2] == WRONG_ARROW
+
+
+def test_is_false_with_the_assumption_if_paths_must_be_active_within_one_environment():
+    assert search_refutes("theorem-1", reading="per-environment")
+    facts = replayed("theorem-1", FIGURE_2B, "per-environment")
+    assert facts[:3] == ["diff-faithfulness holds throughout", *WRONG_ARROW]
