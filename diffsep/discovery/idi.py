@@ -18,8 +18,8 @@ ESTIMATORS = ("gaussian", "discrete", "knn", "mixed", "correlation")
 _LINEAR = ("gaussian", "correlation")
 _FOR_NUMBERS = (*_LINEAR, "knn")
 _LIMITS = {
-    "information": "IDI compares the strength of each dependence. It misses a change of sign, and may keep an "
-    "unchanged edge beside a changed one.",
+    "information": "IDI compares the strength of each dependence. It misses a change of sign, and may keep "
+    "an unchanged edge beside a changed one.",
     "correlation": "IDI compares partial correlations. It may keep an unchanged edge beside a changed one.",
 }
 

@@ -4,6 +4,7 @@ An estimator's bias depends on the number of rows. Estimates within blocks of on
 their mean still uses every row.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -44,19 +45,28 @@ class Blocks:
 
         rng = np.random.default_rng(seed)
         order = np.resize(_sorted_order(rows)[rng.permutation(len(rows))], slots)
-        quantiles = special.ndtri((np.arange(slots) + 0.5) / slots)
         for variable, column in enumerate(rows.T):
             values = column[order]
             if is_category[variable]:
                 self.codes[variable] = np.unique(values, return_inverse=True)[1]
                 continue
             self.scores[variable] = np.empty(slots)
-            self.scores[variable][_sorted_order(values[:, None], rng.random(slots))] = quantiles
-            self.values[variable] = (values - values.mean()) / values.std()
+            self.scores[variable][_sorted_order(values[:, None], rng.random(slots))] = _normal_quantiles(
+                slots
+            )
+            values -= values.sum() / slots
+            self.values[variable] = values / math.sqrt(values @ values / slots)
             self.draws[variable] = rng.integers(FAR, size=slots, dtype=np.int16)
+
+
+@functools.lru_cache(2)
+def _normal_quantiles(count: int) -> Floats:
+    quantiles: Floats = special.ndtri((np.arange(count) + 0.5) / count)
+    return quantiles
 
 
 def _sorted_order(rows: Floats, *tiebreak: Floats) -> Indices:
     """The lexicographic order of the rows. The first column alone usually settles it, ten times faster."""
     order = np.argsort(rows[:, 0])
-    return order if np.diff(rows[order, 0]).all() else np.lexsort((*tiebreak, *rows.T[::-1]))
+    first = rows[:, 0][order]
+    return order if (first[1:] != first[:-1]).all() else np.lexsort((*tiebreak, *rows.T[::-1]))

@@ -3,145 +3,119 @@
 I(X;Y|Z) is unchanged by any invertible map of Z, and by any map of X or of Y that is monotone for each Z. The
 estimator's bias is not: it grows when X and Y follow Z more closely than neighbours can resolve, and that may
 differ between environments. So the categories of Z become strata, its numbers are decorrelated, a smooth
-function of them is taken out of X and of Y, and all are ranked within the strata.
+function of Z is taken out of X and of Y, and all numbers are ranked within the strata.
 """
 
-import math
 from functools import cached_property
 
 import numpy as np
 
 from diffsep.equality.information.blocks import Blocks
-from diffsep.equality.information.counts import Counted, count_terms, refine
-from diffsep.equality.information.neighbours import FAR, Coordinates, Points, neighbour_terms
+from diffsep.equality.information.counts import count_terms, refine
+from diffsep.equality.information.neighbours import FAR, Coordinates, Indices, Points, neighbour_terms
+from diffsep.equality.information.smoothing import RIDGE, Smoother
 from diffsep.tables.samples import Floats
 
-_MOST_WAVES = 12
-_ROWS_PER_WAVE = 20
-_SIGNIFICANT = 3.0  # a fitted term that is noise would blur the relation between X and Y
-_RIDGE = 1e-7
-_QUANTILES = 24
+_ROWS_PER_STRETCH = 512
+# Two variables, each with its residuals or, for a category, its codes. A number comes first.
+Pair = dict[int, Floats | Indices]
 
 
 class Conditioning:
-    """Every array here has its rows in order of stratum, and in random order within one."""
+    """Pairs and terms have their rows in the blocks' order, which is random."""
 
     def __init__(self, blocks: Blocks, given: tuple[int, ...]) -> None:
-        self.blocks = blocks
-        self.numeric = [variable for variable in given if variable not in blocks.codes]
-        strata = blocks.numbers
+        self.blocks, self.strata = blocks, blocks.numbers
+        self._numeric = [variable for variable in given if variable not in blocks.codes]
         for variable in given:
             if variable in blocks.codes:
-                strata = refine(strata, blocks.codes[variable])
-        self._order = np.argsort(strata, kind="stable")
-        self._strata = strata[self._order]
-        self._sizes = np.bincount(strata)
-        self._coordinates: dict[int, Coordinates] = {}
+                self.strata = refine(self.strata, blocks.codes[variable])
+        self._smoother = Smoother(blocks, self._numeric, self.strata)
 
-    def counted(self, x: int, y: int) -> Counted:
-        """Two categories, given the strata alone."""
-        return count_terms(self.blocks.codes[x][self._order], self.blocks.codes[y][self._order], self._strata)
+    def pair(self, x: int, y: int) -> Pair:
+        codes = self.blocks.codes
+        numbers = [variable for variable in (x, y) if variable not in codes]
+        residuals: Pair = dict(zip(numbers, self._smoother.residuals(numbers), strict=True))
+        return residuals | {variable: codes[variable] for variable in (x, y) if variable in codes}
 
-    def flat_terms(self, x: int, y: int, k: int) -> Floats:
-        """The terms for x and y, freed of Z's smooth effect, given the strata alone."""
-        if x in self.blocks.codes and y in self.blocks.codes:
-            return self.counted(x, y).terms
-        if x in self.blocks.codes:
-            x, y = y, x
-        return self._terms(x, y, k, np.empty((0, len(self._strata)), np.int16), self.coordinates(x))
+    def flat_terms(self, pair: Pair, k: int) -> Floats:
+        """The terms of the pair's own information, with no conditioning."""
+        if pair.keys() <= self.blocks.codes.keys():
+            x, y = (self.blocks.codes[variable] for variable in pair)
+            return count_terms(x, y, self.blocks.numbers).terms
+        return self._terms(pair, k, self.blocks.numbers, self._no_numbers)
 
-    def terms(self, x: int, y: int, k: int) -> Floats:
+    def terms(self, pair: Pair, k: int) -> Floats:
         """The terms of I(X;Y|Z)."""
-        return self._terms(x, y, k, self._sorted_z, self._z[0])
+        return self._terms(pair, k, self.strata, self._z)
 
-    def shuffled_terms(self, x: int, y: int, k: int) -> Floats:
-        """The terms with Z's numbers shuffled. They estimate what `flat_terms` do, with the bias of `terms`."""
-        return self._terms(x, y, k, self._sorted_z, self._sorted_z[0])
+    def shuffled_terms(self, pair: Pair, k: int) -> Floats:
+        """With Z shuffled against the pair. These estimate what `flat_terms` do, with the bias of `terms`."""
+        order = _order_by(self.strata, self._z[0] if self._numeric else np.zeros(len(self.strata), np.int16))
+        return self._terms(pair, k, self.strata[order], self._z.take(order, axis=1))
 
-    def coordinates(self, variable: int) -> Coordinates:
-        if variable not in self._coordinates:
-            self._coordinates[variable] = (
-                self.blocks.codes[variable][self._order].astype(np.int16)
-                if variable in self.blocks.codes
-                else self._ranked(self._residuals(variable), variable)
-            )
-        return self._coordinates[variable]
-
-    def _terms(self, x: int, y: int, k: int, z: Coordinates, lead: Coordinates) -> Floats:
-        order = self._order_by(lead)
-        xs, ys = self.coordinates(x)[order], self.coordinates(y)[order]
-        points = Points(xs, ys, z, self._strata, x in self.blocks.codes, y in self.blocks.codes)
+    def _terms(self, pair: Pair, k: int, strata: Indices, z: Coordinates) -> Floats:
+        is_category = [variable in self.blocks.codes for variable in pair]
+        x, y = (
+            column.astype(np.int16) if counted else self._ranked(column, variable, strata)
+            for (variable, column), counted in zip(pair.items(), is_category, strict=True)
+        )
+        order = _order_by(strata, z[0] if len(z) else x)
+        points = Points(x[order], y[order], z[:, order], strata[order], *is_category)
         terms = np.empty(len(order))
-        terms[order] = neighbour_terms(points, k)
+        if len(z) + is_category.count(False) == 1:
+            terms[order] = _terms_on_a_line(points, k, next(iter(self.blocks.draws.values())))
+        else:
+            terms[order] = neighbour_terms(points, k)
         return terms
 
-    def _order_by(self, lead: Coordinates) -> np.ndarray:
-        """By stratum, then `lead`, then position. Sorting packed keys is several times faster than lexsort."""
-        rows = len(lead)
-        shift = rows.bit_length()
-        return np.sort((self._strata * (FAR + 1) + lead) << shift | np.arange(rows)) & ((1 << shift) - 1)
-
-    def _ranked(self, values: Floats, variable: int) -> Coordinates:
+    def _ranked(self, values: Floats | Indices, variable: int, strata: Indices) -> Coordinates:
         """Sorted uniform draws, handed out by rank. Evenly spaced ranks would tie distances, which biases."""
         ranked = np.empty(len(values), np.int16)
-        order = np.argsort(values + self._strata * (2 * np.ptp(values) + 1))
-        ranked[order] = np.sort(self._strata * (FAR + 1) + self.blocks.draws[variable]) & FAR
+        order = np.argsort(values + strata * (2 * (values.max() - values.min()) + 1))
+        ranked[order] = _sorted_within(strata, self.blocks.draws[variable])
         return ranked
 
-    def _centred(self, columns: Floats) -> Floats:
-        """Columns in the blocks' order, shape (count, rows), less their mean in each stratum."""
-        columns = columns.take(self._order, axis=1)
-        means = np.add.reduceat(columns, np.cumsum(self._sizes) - self._sizes, axis=1) / self._sizes
-        centred: Floats = columns - np.repeat(means, self._sizes, axis=1)
-        return centred
+    @property
+    def _no_numbers(self) -> Coordinates:
+        return np.empty((0, len(self.strata)), np.int16)
 
     @cached_property
     def _z(self) -> Coordinates:
-        scores = self._centred(np.array([self.blocks.scores[variable] for variable in self.numeric]))
-        spreads, axes = np.linalg.eigh(scores @ scores.T / scores.shape[1])
-        whitened = (axes / np.sqrt(np.abs(spreads) + _RIDGE)) @ axes.T @ scores
-        return np.array([self._ranked(*pair) for pair in zip(whitened, self.numeric, strict=True)])
-
-    @cached_property
-    def _sorted_z(self) -> Coordinates:
-        return self._z.take(self._order_by(self._z[0]), axis=1)
-
-    @cached_property
-    def _basis(self) -> Floats:
-        """Orthonormal smooth functions of each number in Z, the simplest first."""
-        scores = np.array([self.blocks.scores[variable] for variable in self.numeric])
-        functions = [scores, np.array([self.blocks.values[variable] for variable in self.numeric]), scores**2]
-        # Chebyshev polynomials of a bounded function of the score: waves that die out in the tails.
-        bounded = scores / np.sqrt(2 + scores**2)
-        previous, wave = np.ones_like(bounded), bounded
-        for _ in range(min(_MOST_WAVES, self.blocks.size // (_ROWS_PER_WAVE * len(scores)) - 3)):
-            functions.append(wave)
-            previous, wave = wave, 2 * bounded * wave - previous
-        basis = self._centred(np.concatenate(functions))
-        gram = basis @ basis.T + _RIDGE * basis.shape[1] * np.eye(len(basis))
-        orthonormal: Floats = np.linalg.inv(np.linalg.cholesky(gram)) @ basis
-        return orthonormal
-
-    def _residuals(self, variable: int) -> Floats:
-        """Z's effect may be additive on the scores or on the values. Keep whichever tells less about Z."""
-        if not self.numeric:
-            return self.blocks.scores[variable][self._order]
-        scales = self._centred(np.array([self.blocks.scores[variable], self.blocks.values[variable]]))
-        fitted = scales @ self._basis.T
-        left = np.sum(scales**2, axis=1) - np.sum(fitted**2, axis=1)
-        noise = left / max(1, scales.shape[1] - len(self._sizes) - len(self._basis))
-        residuals = scales - (fitted * (fitted**2 > _SIGNIFICANT**2 * noise[:, None])) @ self._basis
-        # I(residual; Z) is H(residual) - H(scale), up to a term that is the same on both scales.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            of_scores, of_values = _entropies(residuals) - _entropies(scales)
-        chosen: Floats = (
-            residuals[1] + 1e-9 * scales[0] if -math.inf < of_values < of_scores else residuals[0]
+        if not self._numeric:
+            return self._no_numbers
+        scores = np.array(
+            [self._smoother.centred(self.blocks.scores[variable]) for variable in self._numeric]
         )
-        return chosen
+        spreads, axes = np.linalg.eigh(scores @ scores.T / scores.shape[1])
+        whitened = (axes / np.sqrt(np.abs(spreads) + RIDGE)) @ axes.T @ scores
+        return np.array(
+            [self._ranked(*each, self.strata) for each in zip(whitened, self._numeric, strict=True)]
+        )
 
 
-def _entropies(columns: Floats) -> Floats:
-    """Up to a constant, from the gaps between quantiles. Heavy ties give minus infinity."""
-    places = np.arange(1, 2 * _QUANTILES, 2) * columns.shape[1] // (2 * _QUANTILES)
-    entropies: Floats = np.log(np.diff(np.sort(columns)[:, places])).mean(axis=1)
-    return entropies
+def _terms_on_a_line(points: Points, k: int, draws: Coordinates) -> Floats:
+    """With one number only, neighbours lie too close for 16 bits to tell their distances apart.
+
+    So its range is cut into stretches Q, each with coordinates of its own. A number in Z determines Q, which
+    leaves the information as it was. If the number is X, then I(X;Y|Z) = I(Q;Y|Z) + I(X;Y|Q,Z).
+    """
+    sizes = np.bincount(points.strata)
+    places = np.arange(len(draws)) - (np.cumsum(sizes) - sizes)[points.strata]
+    stretches = places * (1 + sizes // _ROWS_PER_STRETCH)[points.strata] // sizes[points.strata]
+    strata = refine(points.strata, stretches)
+    line = _sorted_within(strata, draws)
+    if len(points.z):
+        return neighbour_terms(points._replace(z=line[None], strata=strata), k)
+    between = count_terms(stretches, points.y.astype(np.intp), points.strata).terms
+    return between + neighbour_terms(points._replace(x=line, strata=strata), k)
+
+
+def _sorted_within(strata: Indices, draws: Coordinates) -> Coordinates:
+    return (np.sort(strata * (FAR + 1) + draws) & FAR).astype(np.int16)
+
+
+def _order_by(strata: Indices, lead: Coordinates) -> Indices:
+    """By stratum, then `lead`, then position. Sorting packed keys is several times faster than lexsort."""
+    shift = len(lead).bit_length()
+    return np.sort((strata * (FAR + 1) + lead) << shift | np.arange(len(lead))) & ((1 << shift) - 1)

@@ -34,12 +34,10 @@ def without_copies(samples: Samples) -> Samples:
 def _copies(rows: Floats, numeric: list[int]) -> Indices:
     if len(numeric) < 2 or any(len(np.unique(rows[:, k])) == len(rows) for k in numeric):
         return np.empty(0, np.intp)
-    _, originals, groups, repeats = np.unique(
-        rows, axis=0, return_index=True, return_inverse=True, return_counts=True
-    )
+    _, originals, groups = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     shares = []
     for column in rows.T[numeric]:
         _, values, counts = np.unique(column, return_inverse=True, return_counts=True)
-        shares.append((counts[values] - repeats[groups] + 1) / len(rows))
+        shares.append((counts[values] - 1) / len(rows))
     by_chance = len(rows) * np.sort(shares, axis=0)[:_TELLING_COLUMNS].prod(axis=0)
     return np.flatnonzero((by_chance < _COINCIDENCE) & (originals[groups] != np.arange(len(rows))))

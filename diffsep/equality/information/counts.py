@@ -19,18 +19,23 @@ _DENSE_CELLS_PER_ROW = 16
 
 
 class Counted(NamedTuple):
-    """Each row's term, their mean under independence given the margins, and the cells' degrees of freedom."""
+    """Each row's term, and their mean under independence given the margins.
+
+    `spread` is the rows times the variance of the estimate, by the jackknife. Near independence that can
+    vanish, and the variance of a chi-squared law with `degrees` is what is left.
+    """
 
     terms: Floats
     chance: float
+    spread: float
     degrees: int
 
 
 def refine(cells: Indices, codes: Indices) -> Indices:
     """Split cells by a category. The new cells are numbered from 0 without gaps, in order."""
-    keys = cells * (codes.max() + 1) + codes
+    keys: Indices = cells * (codes.max() + 1) + codes
     if keys.max() > _DENSE_CELLS_PER_ROW * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
+        return np.searchsorted(np.unique(keys), keys)
     numbers: Indices = np.cumsum(np.bincount(keys) > 0) - 1
     return numbers[keys]
 
@@ -42,9 +47,13 @@ def count_terms(x: Indices, y: Indices, strata: Indices) -> Counted:
     in_z, in_xz, in_yz, in_xyz = map(np.bincount, (strata, xz, yz, xyz))
     margins = DIGAMMA[in_z][strata] - DIGAMMA[in_xz][xz] - DIGAMMA[in_yz][yz]
     expected = _expected_total(in_z, in_xz, in_yz, DIGAMMA, _LOG_FACTORIAL)
+    terms = DIGAMMA[in_xyz][xyz] + margins
+    # Leaving a row out lowers its cell's n ψ(n) by ψ(n) + 1, or by ψ(1) if the row is alone there.
+    alone = (in_xyz == 1)[xyz] * 1 + (in_z == 1)[strata] - (in_xz == 1)[xz] - (in_yz == 1)[yz]
     return Counted(
-        DIGAMMA[in_xyz][xyz] + margins,
+        terms,
         float(expected + margins.sum()) / len(x),
+        float(np.var(terms - alone)),
         max(1, len(in_xyz) + len(in_z) - len(in_xz) - len(in_yz)),
     )
 
@@ -53,7 +62,7 @@ def count_terms(x: Indices, y: Indices, strata: Indices) -> Counted:
 def _expected_total(
     in_z: Indices, in_xz: Indices, in_yz: Indices, digamma: Floats, log_factorial: Floats
 ) -> float:
-    """The mean of Σ n_xyz ψ(n_xyz) when y is shuffled within each stratum, so that n_xyz is hypergeometric."""
+    """The mean of Σ n_xyz ψ(n_xyz) when y is shuffled in each stratum, which makes n_xyz hypergeometric."""
     total, x_cell, y_start = 0.0, 0, 0
     for size in in_z:
         y_end, rows = y_start, 0

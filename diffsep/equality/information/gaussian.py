@@ -55,7 +55,8 @@ class GaussianTest(InformationTest):
         """Every variable's slopes on the set, and the covariances of their residuals."""
         covariances = self._moments.covariances
         across = covariances[:, given]
-        slopes = np.linalg.solve(across[:, :, given] * (1 + _RIDGE * np.eye(len(given))), across)
+        within = across[:, :, given] * (1 + _RIDGE * np.eye(len(given)))
+        slopes = np.asarray(np.linalg.solve(within, across), np.float64)
         return slopes, covariances - across.transpose(0, 2, 1) @ slopes
 
     def _estimate(self, x: int, y: int, given: tuple[int, ...]) -> tuple[Floats, Floats]:
@@ -69,6 +70,9 @@ class GaussianTest(InformationTest):
         for env, columns in enumerate(self._columns):
             u, v = (columns[pair] - slopes[env][:, pair].T @ columns[list(given)]) / spreads[env, :, None]
             rho = correlations[env]
-            influence = u * v - rho / 2 * (u * u + v * v)
+            products, squares = u * v, u * u + v * v
+            # A far row pulls the correlation towards itself, which hides its influence, as in HC3.
+            leverage = (squares - 2 * rho * products) / ((1 - rho**2) * self._moments.sizes[env])
+            influence = (products - rho / 2 * squares) / np.maximum(1 - leverage, 0.1)
             inflation[env] = max(1, influence @ influence / len(u) / (1 - rho**2) ** 2)
         return correlations, inflation / (np.array(self._moments.sizes) - len(given) - 3)

@@ -22,7 +22,7 @@ Coordinates = NDArray[np.int16]
 Indices = NDArray[np.intp]
 
 FAR = 2**15 - 1  # beyond every coordinate, and the most rows in one stratum
-DIGAMMA = special.digamma(np.arange(FAR + 1))
+DIGAMMA: Floats = special.digamma(np.arange(FAR + 1, dtype=np.float64))
 _TILE = 128
 _ROWS_PER_CALL = 32 * _TILE
 _SHIFTS_PER_CHECK = 8

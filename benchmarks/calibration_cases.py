@@ -1,0 +1,381 @@
+"""Pairs of laws for the calibration study. A law is a function of (rng, n) that gives x, y, then the set.
+
+Where two different laws must have equal information, one is fitted to the other by quadrature or exact sums.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+
+class Case(NamedTuple):
+    """`covered` names the tests whose assumptions hold, `categories` the positions of categorical columns."""
+
+    title: str
+    first: object
+    second: object
+    sizes: tuple = (500, 500)
+    covered: tuple | None = None
+    is_null: bool = True
+    categories: tuple = ()
+
+
+def normal(rng, size):
+    return rng.standard_normal(size)
+
+
+def uniform(rng, size):
+    return rng.uniform(-(3**0.5), 3**0.5, size)
+
+
+def student(rng, size):
+    return rng.standard_t(5, size) * 0.6**0.5
+
+
+def skewed(rng, size):
+    return rng.standard_exponential(size) - 1
+
+
+def additive(effect, *, noise=1.0, width=1.0, given=0, confounding=None, law=normal, spread=None):
+    """y = effect(x) + noise, and then confounding(z) is added to both. A number is a slope."""
+
+    def draw(rng, n):
+        x, z = width * law(rng, n), normal(rng, (given, n))
+        signal = effect(x) if callable(effect) else effect * x
+        y = signal + noise * law(rng, n) * (spread(x) if spread else 1)
+        shift = confounding(z) if confounding else 0
+        return [x + shift, y + shift, *z]
+
+    return draw
+
+
+def mapped(law, *maps):
+    """The same law with a function applied to each of its first columns."""
+
+    def draw(rng, n):
+        columns = law(rng, n)
+        return [change(column) for change, column in zip(maps, columns, strict=False)] + columns[len(maps) :]
+
+    return draw
+
+
+def with_copies(law):
+    def draw(rng, n):
+        rows = rng.integers(n, size=n)
+        return [column[rows] for column in law(rng, n)]
+
+    return draw
+
+
+def varying_with_z(rng, n):
+    z = normal(rng, (2, n))
+    return [*(np.exp(z[0]) * normal(rng, (2, n))), *z]
+
+
+def mixture_information(means, weights):
+    """I(X;Y) where Y is the mean that X picks plus standard normal noise."""
+    grid, step = np.linspace(min(means) - 8, max(means) + 8, 2001, retstep=True)
+    density = np.exp(-((grid[:, None] - means) ** 2) / 2) @ weights / np.sqrt(2 * np.pi)
+    return special.entr(density).sum() * step - np.log(2 * np.pi * np.e) / 2
+
+
+def slope_like(curve, noise):
+    """The slope that gives a Gaussian pair the information of y = curve(x) + noise."""
+    x = np.linspace(-6, 6, 601)
+    information = mixture_information(curve(x) / noise, special.softmax(-(x**2) / 2))
+    return np.sqrt(np.expm1(2 * information))
+
+
+def shares(levels, tilt=0.0):
+    return special.softmax(-tilt * np.linspace(0, 1, levels))
+
+
+def copying(probabilities, fidelity, given=(), turned=False):
+    """y copies x with probability `fidelity`, or is drawn anew. If `turned`, z rotates the levels of both."""
+
+    def draw(rng, n):
+        levels = len(probabilities)
+        x, fresh = rng.choice(levels, (2, n), p=probabilities)
+        z = [rng.choice(len(weights), n, p=weights) for weights in given]
+        turn = sum(z) * turned
+        return [(x + turn) % levels, (np.where(rng.random(n) < fidelity, x, fresh) + turn) % levels, *z]
+
+    return draw
+
+
+def copying_information(probabilities, fidelity):
+    joint = fidelity * np.diag(probabilities) + (1 - fidelity) * np.outer(probabilities, probabilities)
+    return 2 * special.entr(probabilities).sum() - special.entr(joint).sum()
+
+
+def copying_like(probabilities, other, fidelity, **options):
+    """A law on `probabilities` with the information of copying(other, fidelity)."""
+    target = copying_information(other, fidelity)
+    fitted = optimize.brentq(lambda f: copying_information(probabilities, f) - target, 0, 1)
+    return copying(probabilities, fitted, **options)
+
+
+def shifting(share, shift, *, given=0, confounding=0.0):
+    """A bit x that shifts a number y. y also follows the set: numbers, and one category."""
+
+    def draw(rng, n):
+        x = rng.random(n) < share
+        z = [rng.integers(3, size=n), *normal(rng, (given - 1, n))] if given else []
+        return [x, shift * x + normal(rng, n) + confounding * sum(z), *z]
+
+    return draw
+
+
+def shifting_like(share, other, shift):
+    def information(weight, gap):
+        return mixture_information(np.array([0, gap]), np.array([1 - weight, weight]))
+
+    return shifting(share, optimize.brentq(lambda s: information(share, s) - information(other, shift), 0, 9))
+
+
+def bits_following(strength):
+    def draw(rng, n):
+        z = normal(rng, n)
+        return [*(strength * z + normal(rng, (2, n)) > 0), z]
+
+    return draw
+
+
+def in_groups(slope, weights, apart=0.0):
+    def draw(rng, n):
+        z = rng.choice(len(weights), n, p=weights)
+        return [*(np.array(additive(slope)(rng, n)) + apart * z), z]
+
+    return draw
+
+
+def total(z):
+    return 2 * z.sum(axis=0)
+
+
+def wave(x):
+    return np.sin(2 * x)
+
+
+def bowl(z):
+    return (z**2).sum(axis=0)
+
+
+def product(z):
+    return 2 * z.prod(axis=0)
+
+
+def regression_cases():
+    plain, equal = additive(1), (300, 300)
+    growing = additive(1, spread=np.abs)
+    offered = ("guided", "robust", "F", "permutation")
+    return [
+        Case("identical laws", plain, plain, equal),
+        Case("X three times wider", plain, additive(1, width=3), equal, offered),
+        Case("noise tripled", plain, additive(1, noise=3), (500, 100), offered),
+        Case("noise tripled, few rows", plain, additive(1, noise=3), (200, 15), offered),
+        Case(
+            "t(5) against skewed laws", additive(1, law=student), additive(1, law=skewed), (300, 60), offered
+        ),
+        Case(
+            "3 confounders, noise tripled",
+            additive(1, given=3, confounding=total),
+            additive(1, noise=3, given=3),
+            (300, 60),
+            offered,
+        ),
+        Case("noise grows with X in both", growing, growing, equal, ("guided", "robust", "permutation")),
+        Case(
+            "noise grows with X in one",
+            plain,
+            growing,
+            (500, 100),
+            (
+                "guided",
+                "robust",
+            ),
+        ),
+        Case("slope 1 to 1.25", plain, additive(1.25), equal, is_null=False),
+        Case("slope 1 to 2", plain, additive(2), equal, is_null=False),
+        Case("slope 2 to 1", additive(2), plain, equal, is_null=False),
+    ]
+
+
+def numeric_cases():
+    knn, large = ("knn",), (1000, 1000)
+    none, some, strong = additive(0), additive(0.75), additive(4)
+    square, thin, sine = slope_like(np.square, 0.5), slope_like(np.square, 0.1), slope_like(wave, 0.3)
+    return [
+        Case("both zero", none, none),
+        Case("both zero, other marginals", additive(0, law=uniform), additive(0, law=skewed), (2000, 100)),
+        Case(
+            "both zero, 3 confounders in one",
+            additive(0, given=3),
+            additive(0, given=3, confounding=total),
+            large,
+        ),
+        Case(
+            "both zero, 2 curved confounders in one",
+            additive(0, given=2),
+            additive(0, noise=0.5, width=0.5, given=2, confounding=bowl),
+            large,
+            knn,
+        ),
+        Case("both zero, spread follows Z in one", additive(0, given=2), varying_with_z, large),
+        Case(
+            "both zero, a product confounds in one",
+            additive(0, given=2),
+            additive(0, given=2, confounding=product),
+            large,
+            knn,
+        ),
+        Case("ρ = 0.6, few rows", some, some, (30, 30)),
+        Case("ρ = 0.6, other scales", some, additive(0.75, width=3, noise=3), (2000, 200)),
+        Case("ρ = 0.6, t(5) laws", additive(0.75, law=student), additive(0.75, law=student)),
+        Case("ρ = 0.6, exp(X) and Y³ in one", some, mapped(some, np.exp, lambda y: y**3), large, knn),
+        Case(
+            "ρ = 0.6, 3 confounders in one",
+            additive(0.75, given=3),
+            additive(0.75, given=3, confounding=total),
+            (1500, 300),
+        ),
+        Case("ρ = 0.6, rows resampled in one", some, with_copies(some), large, knn),
+        Case(
+            "ρ = 0.6, rounded to halves", *[mapped(some, *[lambda v: np.round(2 * v)] * 2)] * 2, (2000, 200)
+        ),
+        Case("ρ = 0.97", strong, strong, (3000, 100)),
+        Case(
+            "ρ = 0.97, 2 confounders in one",
+            additive(4, given=2),
+            additive(4, given=2, confounding=total),
+            (1500, 300),
+        ),
+        Case("a line against a parabola", additive(square), additive(np.square, noise=0.5), large, knn),
+        Case("a line against a wave", additive(sine), additive(wave, noise=0.3), (3000, 3000), knn),
+        Case(
+            "a line against a parabola, given 2",
+            additive(square, given=2),
+            additive(np.square, noise=0.5, given=2),
+            large,
+            knn,
+        ),
+        Case("a line against a thin parabola", additive(thin), additive(np.square, noise=0.1), large, knn),
+        Case(
+            "the same, too few rows to resolve it",
+            additive(thin),
+            additive(np.square, noise=0.1),
+            (300, 300),
+            (),
+        ),
+        Case("ρ 0 to 0.3", none, additive(0.3145), large, is_null=False),
+        Case("ρ 0 to 0.6", none, some, (300, 300), is_null=False),
+        Case("ρ 0.6 to 0.8", some, additive(4 / 3), is_null=False),
+        Case(
+            "ρ 0 to 0.6, 3 confounders",
+            additive(0, given=3, confounding=total),
+            additive(0.75, given=3, confounding=total),
+            is_null=False,
+        ),
+        Case("ρ 0.6 to -0.6", some, additive(-0.75), is_null=False),
+        Case("nothing to a parabola", none, additive(np.square), (300, 300), is_null=False),
+    ]
+
+
+def discrete_cases():
+    bit, rare, four, ten = shares(2), np.array([0.9, 0.1]), shares(4), shares(10)
+    even, uneven = [four, four], [shares(4, 4), shares(4, 4)]
+    cases = [
+        Case("both zero, bits", copying(bit, 0), copying(bit, 0)),
+        Case("both zero, fair and rare bits", copying(bit, 0), copying(rare, 0), (2000, 100)),
+        Case("both zero, 10 and 4 levels", copying(ten, 0), copying(four, 0), (100, 1000)),
+        Case(
+            "both zero, sparse cells",
+            copying(four, 0, even),
+            copying(shares(4, 3), 0, uneven, turned=True),
+            (200, 200),
+        ),
+        Case("fair and rare bits", copying(bit, 0.4), copying_like(rare, bit, 0.4), (1000, 200)),
+        Case("nearly copied bits", copying(bit, 0.95), copying(bit, 0.95), (1000, 60)),
+        Case("10 and 4 levels", copying(four, 0.6), copying_like(ten, four, 0.6), (200, 200)),
+        Case("sparse cells, one law", copying(four, 0.5, even), copying(four, 0.5, even), (2000, 150)),
+        Case(
+            "sparse cells, other marginals",
+            copying(four, 0.5, even),
+            copying_like(shares(4, 2), four, 0.5, given=uneven),
+            (200, 200),
+        ),
+        Case("bits, 0 to 0.3 copied", copying(bit, 0), copying(bit, 0.3), is_null=False),
+        Case(
+            "4 levels, 0.3 to 0.6 copied, given 4",
+            copying(four, 0.3, [four]),
+            copying(four, 0.6, [four]),
+            is_null=False,
+        ),
+        Case(
+            "sparse cells, 0 to 0.7 copied",
+            copying(four, 0, even),
+            copying(four, 0.7, even),
+            (200, 200),
+            is_null=False,
+        ),
+    ]
+    return [case._replace(categories=(0, 1, 2, 3)) for case in cases]
+
+
+def mixed_cases():
+    bit, bit_and_z, both, z = (0,), (0, 2), (0, 1), (2,)
+    return [
+        Case(
+            "both zero, fair and rare bit", shifting(0.5, 0), shifting(0.05, 0), (2000, 200), categories=bit
+        ),
+        Case(
+            "both zero, bits that follow a number in one",
+            bits_following(0),
+            bits_following(2),
+            categories=both,
+        ),
+        Case(
+            "both zero, numbers in 8 groups",
+            in_groups(0, shares(8)),
+            in_groups(0, shares(8, 4), 3),
+            (200, 200),
+            categories=z,
+        ),
+        Case(
+            "a bit shifts a number, other shares",
+            shifting(0.5, 1.5),
+            shifting_like(0.15, 0.5, 1.5),
+            (1000, 300),
+            categories=bit,
+        ),
+        Case(
+            "a bit shifts a number, 3 confounders in one",
+            shifting(0.5, 2, given=3),
+            shifting(0.5, 2, given=3, confounding=2),
+            (1500, 300),
+            categories=bit_and_z,
+        ),
+        Case(
+            "ρ = 0.9 in 20 groups, other shares",
+            in_groups(2, shares(20)),
+            in_groups(2, shares(20, 12), 3),
+            (300, 300),
+            categories=z,
+        ),
+        Case(
+            "a bit shifts a number, many rows",
+            shifting(0.5, 1.5),
+            shifting_like(0.15, 0.5, 1.5),
+            (5000, 5000),
+            categories=bit,
+        ),
+        Case("shift 0 to 1.5", shifting(0.5, 0), shifting(0.5, 1.5), is_null=False, categories=bit),
+        Case(
+            "ρ 0 to 0.6 in 8 groups",
+            in_groups(0, shares(8)),
+            in_groups(0.75, shares(8)),
+            is_null=False,
+            categories=z,
+        ),
+    ]

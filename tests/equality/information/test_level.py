@@ -1,0 +1,48 @@
+"""Level and power, on the cases of the calibration study."""
+
+import pytest
+from scipy import stats
+
+from benchmarks.calibration import STUDIES, TOLERATED, rejection_rates
+
+
+def null_cases(about):
+    return [
+        pytest.param(case, covered, id=f"{title}: {case.title}")
+        for title, (cases, tests) in STUDIES.items()
+        for case in cases()
+        if about in title and case.is_null
+        if (covered := {name: tests[name] for name in tests if case.covered is None or name in case.covered})
+    ]
+
+
+@pytest.mark.parametrize(("case", "tests"), null_cases("information"))
+def test_no_test_is_far_above_its_level(case, tests):
+    runs = 30
+    assert (
+        max(rejection_rates(case, tests, runs, seed=0).values()) <= stats.binom.isf(1e-4, runs, 0.05) / runs
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("case", "tests"), null_cases("information"))
+def test_every_test_holds_its_level(case, tests):
+    assert max(rejection_rates(case, tests, 1000, seed=0).values()) <= TOLERATED
+
+
+@pytest.mark.parametrize(
+    ("title", "name"),
+    [
+        ("ρ 0 to 0.6, 3 confounders", "knn"),
+        ("nothing to a parabola", "knn"),
+        ("ρ 0.6 to 0.8", "gaussian"),
+        ("ρ 0.6 to -0.6", "correlation"),
+        ("sparse cells, 0 to 0.7 copied", "discrete"),
+        ("ρ 0 to 0.6 in 8 groups", "mixed"),
+    ],
+)
+def test_a_clear_change_is_found(title, name):
+    [(case, test)] = [
+        (case, tests[name]) for cases, tests in STUDIES.values() for case in cases() if case.title == title
+    ]
+    assert rejection_rates(case, {name: test}, 30, seed=0)[name] >= 0.85
