@@ -3,7 +3,9 @@
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Iterable
+from datetime import datetime
 from decimal import Decimal
 from statistics import mode
 from typing import Any
@@ -21,7 +23,7 @@ MISSING = frozenset({"", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan",
 _PROBE_CELLS = 200
 _TRUTH = {"true": 1.0, "false": 0.0}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
-_PLAIN = str.maketrans("−．’\u00a0\u202f\u2009", "-.'   ", "$€£¥")
+_PLAIN = str.maketrans("−－．’\u00a0\u202f\u2009", "--.'   ", "$€£¥")
 _NEGATIVE = re.compile(r"\((.+)\)|(.+)-")  # as accountants write it
 
 
@@ -87,8 +89,8 @@ def text_of(cell: object) -> str:
         return str(int(cell))
     if isinstance(cell, tuple):
         return " ".join(map(text_of, cell)).strip()
-    text = str(cell).strip()
-    return text.capitalize() if text.lower() in _TRUTH else text
+    text = str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell).strip()
+    return text.capitalize() if text.lower() in _TRUTH else unicodedata.normalize("NFC", text)
 
 
 def distinct_cells(column: Column) -> tuple[NDArray[np.intp], list[Any]]:

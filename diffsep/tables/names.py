@@ -87,7 +87,7 @@ def align(
             + " ".join(f"{t.title} has {listing(t.names, 6) or 'none'}." for t in tables)
         )
     return positions, [
-        Notice("one-table", f"Left out, as only {table.label} has them: {listing(names)}.", tuple(names))
+        Notice("one-table", f"Left out, as found only in {table.label}: {listing(names)}.", tuple(names))
         for table, names in zip(tables, alone, strict=True)
         if names
     ]

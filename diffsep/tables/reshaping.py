@@ -13,17 +13,19 @@ from diffsep.tables.samples import Notice
 from diffsep.tables.table import Table, counted, default_names, option, require_width, stacked
 
 _OBSERVATION = re.compile(r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep)?[ _.-]?\d+")
+_NAMING = re.compile(r"(.*[ _.-])?id|(gene|entrez|probe|feature|variable|name)[ _.-]?(id|name)?")
+_FEW_ROWS = 12  # with ten times as many nameless columns, these are hardly observations
 
 
 def transposed(table: Table) -> Table:
-    """Rows become variables, named by the index or else by a first column of text."""
+    """Rows become variables, named by the index or else by the first column of text."""
     if table.summary is not None:
         return table
     require_width(f"{table.title}, transposed,", table.n)
     positions = [k for k, name in enumerate(table.names) if name not in table.annotations]
     names = _row_names(table)
-    if names is not None and table.ids is None:
-        del positions[0]
+    if (naming := _naming_column(table)) is not None:
+        positions = [k for k in positions if k != naming]
     text = [k for k in positions if not table.is_numeric(k) and is_text(table.column(k))]
     notices = table.notices
     if text and len(text) < len(positions):  # such as a description beside each gene
@@ -53,39 +55,45 @@ def transposed(table: Table) -> Table:
 def _row_names(table: Table) -> list[str] | None:
     if table.ids is not None:
         return list(map(text_of, table.ids))
-    if table.names and table.summary is None and is_text(table.column(0)):
-        return list(map(text_of, table.column(0)))
-    return None
+    naming = _naming_column(table)
+    return None if naming is None else list(map(text_of, table.column(naming)))
+
+
+def _naming_column(table: Table) -> int | None:
+    """The column that names the rows of a table with no index. It may hold numbers, as gene ids are."""
+    if table.ids is not None or not table.names:
+        return None
+    text = (k for k in range(len(table.names)) if not table.is_numeric(k) and is_text(table.column(k)))
+    return next(text, 0 if _NAMING.fullmatch(fold(table.names[0])) else None)
 
 
 def refuse_variables_in_rows(first: Table, second: Table) -> None:
-    """Suggest transposing where the rows, more than the columns, look like the variables."""
-    tables = first, second
-    if any(table.summary is not None for table in tables):
-        return
-    columns = [set(map(fold, table.names)) for table in tables]
-    shared = len(columns[0] & columns[1])
-    wide = all(len(table.names) > table.n for table in tables)
-    if not wide and shared >= 2:
-        return
-    rows = [{fold(name) for name in _row_names(table) or () if not name.isdigit()} for table in tables]
-    same_rows = 2 * len(rows[0] & rows[1]) > max(min(first.n, second.n), 2)
-    other_columns = shared < 2 or (first.positional and columns[0] != columns[1])
-    numbered = all(_OBSERVATION.fullmatch(fold(name)) for name in first.names[1:])
-    if same_rows and wide and not (other_columns or numbered):
-        # The same subjects measured twice also share their row names, but then the columns match too.
-        other_columns = 10 * shared < 9 * max(map(len, columns)) and first.n == second.n
-    few_rows = first.n == second.n and (first.n <= 10 and shared >= 10 * first.n)
-    if (
-        (same_rows and (other_columns or numbered))
-        or few_rows
-        or (wide and other_columns and first.n == second.n)
-    ):
+    if first.summary is None and second.summary is None and _seem_transposed(first, second):
         raise TableError(
             f"The variables seem to be in rows: {first.title} has {counted(first.n, 'row')} and "
             f"{counted(first.names, 'column')} ({listing(first.names, 3)}). If so, use --transpose "
             f"(transpose=True in Python). If not, name the variables with {option('columns')}."
         )
+
+
+def _seem_transposed(first: Table, second: Table) -> bool:
+    """More columns than rows is not enough, nor are equal row names: subjects may be measured twice."""
+    columns = [set(map(fold, table.names)) for table in (first, second)]
+    shared, widest = len(columns[0] & columns[1]), max(map(len, columns))
+    wide = all(len(table.names) > table.n for table in (first, second))
+    if shared >= 2 and not wide:
+        return False
+    rows = [
+        {fold(name) for name in _row_names(table) or () if not name.isdigit()} for table in (first, second)
+    ]
+    numbered = all(_OBSERVATION.fullmatch(fold(name)) for name in first.names[1:])
+    if 2 * len(rows[0] & rows[1]) > max(min(first.n, second.n), 2):
+        return shared < 2 or numbered or (first.n == second.n and shared < 0.9 * widest)
+    if not (wide and first.n == second.n):
+        return False
+    if first.positional or numbered:
+        return shared < widest or first.n < min(_FEW_ROWS, widest / 10)
+    return shared < 2
 
 
 def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, Table]:
@@ -112,6 +120,11 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
     if missing := int((codes < 0).sum()):
         message = f"Dropped {counted(missing, 'row')} with no value of {by}."
         notices += (Notice("missing", message, (by,), table.some_ids(codes < 0)),)
+    wanted = {fold(levels[code]) for code in chosen}
+    if alike := [level for k, level in enumerate(levels) if k not in chosen and fold(level) in wanted]:
+        notices += (
+            Notice("groups", f"Not used, as {by} is spelt in another case: rows with {listing(alike)}."),
+        )
     rest = table.keeping([k for k in range(len(table.names)) if k != position])
     first, second = (
         replace(

@@ -22,7 +22,7 @@ _STAMP = re.compile(_LAST_WORD.format("time.?stamp|date.?time|date"))
 
 @dataclass
 class Variables:
-    """The chosen variables. `converted` holds, by side and name, the columns that were not numbers as read."""
+    """The chosen variables. `converted` holds, by side and name, columns that were not read as numbers."""
 
     tables: tuple[Table, Table]
     positions: Positions

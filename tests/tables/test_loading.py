@@ -86,6 +86,13 @@ def test_by_splits_one_table():
     assert "Did you mean 'post'" in refusal(BOTH, by="arm", groups=["pre", "pots"])
 
 
+def test_groups_that_are_spelt_in_two_ways():
+    table = BOTH.assign(arm=["é", "e\u0301 "] * 20 + ["post"] * 39 + ["POST"])
+    samples = load_samples(table, by="arm", groups=["é", "post"])
+    assert samples.sizes == (40, 39)
+    assert "POST" in samples.notices[0].message
+
+
 def test_numeric_groups():
     table = pd.concat([B.assign(dose=10.0), A.assign(dose=2.0), A.assign(dose=np.nan)])
     samples = load_samples(table, by="dose")
@@ -210,6 +217,16 @@ def test_more_variables_than_rows_in_the_same_subjects_is_fine():
     cells = np.random.default_rng(0).normal(size=(2, 30, 200))
     tables = [pd.DataFrame(x).add_prefix("gene").rename(index="patient {}".format) for x in cells]
     assert len(load_samples(*tables).variables) == 200
+
+
+def test_a_few_samples_of_many_named_genes_are_fine():
+    tables = [pd.DataFrame(x).add_prefix("gene") for x in np.random.default_rng(0).normal(size=(2, 8, 200))]
+    assert load_samples(*tables, top=3).sizes == (8, 8)
+
+
+def test_dates_as_groups():
+    table = pd.concat([A.assign(day=pd.Timestamp("2024-01-01")), B.assign(day=pd.Timestamp("2024-06-01"))])
+    assert_holds(load_samples(table, by="day", groups=["2024-06-01", "2024-01-01"]), B, A)
 
 
 def test_too_few_rows():

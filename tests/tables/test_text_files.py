@@ -222,6 +222,14 @@ def test_transposed(options, saved):
     assert_holds(load_samples(*paths, transpose=True), A, B)
 
 
+def test_transposed_with_names_that_are_numbers_or_come_last(saved):
+    frame = clean(0, names=["7157", "672", "1956"])
+    first = saved(frame.T.add_prefix("s").to_csv(index_label="Gene ID"), "a.csv")
+    assert_holds(load_samples(first, first, transpose=True), frame, frame)
+    last = saved(B.T.add_prefix("s").assign(gene=list(B)).to_csv(index=False))
+    assert_holds(load_samples(last, last, transpose=True), B, B)
+
+
 def test_transposed_with_a_description_and_a_row_of_groups(saved):
     both = pd.concat([A.assign(arm="u"), B.assign(arm="v")], ignore_index=True)[["arm", *A]].T
     both.insert(0, "description", "some words")
