@@ -99,16 +99,16 @@ def algebra_rows(options):
 
 
 def graph_cases(size, seed):
-    """Queries on which the criterion cannot stop early, since the answer is "invariant"."""
+    """Invariant coefficients with changes among their ancestors, so that both graphs are searched in full."""
     rng = random.Random(seed)
     last = f"X{size - 1}"
     links = [f"X{a} -> X{a + 1}" for a in range(size - 1)]
-    yield "chain", ds.Model.parse("; ".join([*links, f"{last} -> T [changed]"])), last, "X0", []
+    yield "chain", ds.Model.parse("; ".join([*links, "W -> X0 [only=1]"])), last, "X0", []
     links += [f"X{rng.randrange(b - 1)} -> X{b}" for b in range(2, size)]
     given = [f"X{a}" for a in rng.sample(range(1, size - 1), 10)]
     yield (
         "chain with shortcuts",
-        ds.Model.parse("; ".join([*links, f"{last} -> T [changed]"])),
+        ds.Model.parse("; ".join([*links, "W -> X0 [only=1]"])),
         last,
         "X0",
         given,

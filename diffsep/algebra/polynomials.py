@@ -6,7 +6,7 @@ from typing import Any
 
 import flint
 
-from diffsep.algebra.reachability import Reach, influential_edges, influential_noises
+from diffsep.algebra.reachability import Reach
 from diffsep.errors import LimitError
 from diffsep.model.model import Model
 from diffsep.model.parts import Parameter, Unknown
@@ -44,8 +44,15 @@ class Reduced:
         conditioned, region = set(given), model.ancestors([x, y, *given])
         first = Reach(model, [x], conditioned, env, region)
         second = Reach(model, [y], conditioned | {x} if after_x else conditioned, env, region)
-        edges = {(e.source, e.target): e for e, _, _ in influential_edges(model, env, first, second)}
-        noises = set(influential_noises(first, second))
+        # The derivative by any other parameter is zero: see docs/theory.md.
+        edges = {
+            (edge.source, target): edge
+            for one, other in ((first, second), (second, first))
+            for target in one.noises
+            for edge in model.incoming[target]
+            if edge.source in other.variables and edge.is_in(env)
+        }
+        noises = first.noises.keys() & second.noises.keys()
         self.x, self.y, self.after_x = x, y, after_x
         kept = noises.union((x, y), *edges)
         self.noises: dict[str, Parameter] = {

@@ -5,10 +5,10 @@ source. Graphs are numbered like environments, with 0 for G1 ∪ G2.
 """
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 
 from diffsep.model.model import Model
-from diffsep.model.parts import Edge, Kind
+from diffsep.model.parts import Kind
 
 # The kind of edge that each graph lacks.
 ABSENT = (None, Kind.ONLY_2, Kind.ONLY_1)
@@ -78,27 +78,6 @@ class Reach:
                 nodes.append(before)
                 node = before
         return tuple(reversed(nodes))
-
-
-def influential_edges(
-    model: Model, env: int, first: Reach, second: Reach
-) -> Iterator[tuple[Edge, Reach, Reach]]:
-    """The edges u -> v for which one reach holds v's noise and the other holds u, with the two in that order.
-
-    The covariance of two residuals depends on no other edge. An edge that qualifies both ways comes twice.
-    """
-    incoming, absent = model.incoming, ABSENT[env]
-    for head, tail in ((first, second), (second, first)):
-        variables = tail.variables
-        for node in head.noises:
-            for edge in incoming[node]:
-                if edge.source in variables and edge.kind is not absent:
-                    yield edge, head, tail
-
-
-def influential_noises(first: Reach, second: Reach) -> Iterator[str]:
-    """The nodes whose noise both reaches hold. The covariance of two residuals depends on no other noise."""
-    return filter(second.noises.__contains__, first.noises)
 
 
 def ancestors_in(model: Model, names: Iterable[str], env: int) -> dict[str, str]:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from diffsep.algebra.reachability import Reach, influential_edges, influential_noises
+from diffsep.algebra.reachability import Reach, ancestors_in
 from diffsep.model.model import Given, Model, Query
 from diffsep.model.parts import Kind
 from diffsep.separation.set_search import Names, SetSearch
@@ -33,8 +33,8 @@ class Dependency:
     envs
         The environments in whose graph the criterion finds the dependence.
     from_regressor, from_response
-        Walks in the first of those graphs, open given Z and given Z with the regressor. For an edge, one ends
-        at `source` and the other at the noise of `target`. For a noise, both end at it.
+        Walks in the first of those graphs, open given Z and given Z with the regressor. `from_response` ends
+        at the noise of `target`. `from_regressor` ends at `source`, or for a noise at that noise.
     """
 
     source: str | None
@@ -66,7 +66,7 @@ def is_invariant(model: Model, response: str, *, on: str, given: Given = ()) -> 
     >>> is_invariant(model, "Y", on="X"), is_invariant(model, "X", on="Y")
     (True, False)
     """
-    return next(changes_felt(model, model.query(response, on, given)), None) is None
+    return next(_changes_felt(model, model.query(response, on, given)), None) is None
 
 
 def dependencies(model: Model, response: str, *, on: str, given: Given = ()) -> tuple[Dependency, ...]:
@@ -108,54 +108,56 @@ def find_invariant_set(
 
     def obstacles(given: Names) -> Iterable[str] | None:
         # The walk that leaves the fewest choices prunes the most. Writing out every one would not pay.
-        felt = islice(changes_felt(model, Query(response, on, given)), _WALKS_COMPARED)
+        felt = islice(_changes_felt(model, Query(response, on, given)), _WALKS_COMPARED)
         choices = [pool.intersection(change.dependency(()).walk).difference(given) for change in felt]
         return min(choices, key=len, default=None)
 
     return SetSearch(model, response, on, obstacles, max_set_size).one()
 
 
-class Change(NamedTuple):
-    """A dependence whose walks are not yet written out. `at_noise` is the reach that holds the noise."""
+class _Change(NamedTuple):
+    """A dependence whose walks are not yet written out."""
 
     source: str | None
     target: str
     env: int
     of_regressor: Reach
     of_response: Reach
-    at_noise: Reach | None
 
     def dependency(self, envs: tuple[int, ...]) -> Dependency:
-        from_regressor, from_response = (
-            reach.walk(self.target, noise=True)
-            if self.source is None or reach is self.at_noise
-            else reach.walk(self.source)
-            for reach in (self.of_regressor, self.of_response)
-        )
+        from_regressor = self.of_regressor.walk(self.source or self.target, noise=self.source is None)
+        from_response = self.of_response.walk(self.target, noise=True)
         return Dependency(self.source, self.target, envs, from_regressor, from_response)
 
 
-def changes_felt(model: Model, query: Query) -> Iterator[Change]:
-    """Each term of the derivatives that d-separation does not make zero, for a changed edge or noise."""
+def _changes_felt(model: Model, query: Query) -> Iterator[_Change]:
+    """The changed edges and noises whose derivative d-separation does not make zero, in G1 and then in G2."""
     response, regressor, given = query
-    region = model.ancestors([response, regressor, *given])
+    region, same = ancestors_in(model, [response, regressor, *given], 0), Kind.SAME
+    edges = [edge for node in region for edge in model.incoming[node] if edge.kind is not same]
+    noisy = [node for node in region if model.nodes[node].noise_changed]
+    if not edges and not noisy:
+        return
+    graphs_differ = any(edge.kind is not Kind.CHANGED for edge in edges)
     for env in (1, 2):
-        first = Reach(model, [regressor], set(given), env, region)
-        second = Reach(model, [response], {regressor, *given}, env, region)
-        for edge, at_noise, _ in influential_edges(model, env, first, second):
-            if edge.kind is not Kind.SAME:
-                yield Change(edge.source, edge.target, env, first, second, at_noise)
-        for node in influential_noises(first, second):
-            if model.nodes[node].noise_changed:
-                yield Change(None, node, env, first, second, None)
+        if env == 1 or graphs_differ:
+            first = Reach(model, [regressor], set(given), env, region)
+            second = Reach(model, [response], {regressor, *given}, env, region)
+        # An edge's first term is non-zero only when its second is, so the second decides.
+        for edge in edges:
+            if edge.source in first.variables and edge.target in second.noises and edge.is_in(env):
+                yield _Change(edge.source, edge.target, env, first, second)
+        for node in noisy:
+            if node in first.noises and node in second.noises:
+                yield _Change(None, node, env, first, second)
 
 
 def first_dependencies(
     model: Model, query: Query, most: int | None = None
 ) -> tuple[tuple[Dependency, ...], int]:
     """The first `most` dependencies, edges before noises and then by name, and the number of all."""
-    found: dict[tuple[bool, str, str], dict[int, Change]] = {}
-    for change in changes_felt(model, query):
+    found: dict[tuple[bool, str, str], dict[int, _Change]] = {}
+    for change in _changes_felt(model, query):
         key = (change.source is None, change.source or "", change.target)
         found.setdefault(key, {}).setdefault(change.env, change)
     listed = (found[key] for key in sorted(found)[:most])
