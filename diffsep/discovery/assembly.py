@@ -11,9 +11,10 @@ import diffsep
 from diffsep.discovery.knowledge import Knowledge, Pair, unordered
 from diffsep.discovery.orientation import known_skeleton, orient
 from diffsep.discovery.result import DifferenceGraph, Evidence, Separation, Source
-from diffsep.discovery.search import SearchOptions, SubsetSearch
+from diffsep.discovery.search import MAX_VARIABLES, SearchOptions, SubsetSearch
 from diffsep.equality.multiplicity import benjamini_hochberg
 from diffsep.equality.protocol import EqualityTest
+from diffsep.errors import LimitError
 from diffsep.model.model import Model
 from diffsep.tables.samples import Notice, Samples
 
@@ -60,6 +61,11 @@ def search_graph(
     on the triples that the conservative rule leaves ambiguous.
     """
     names = tuple(test.variables)
+    if len(names) > MAX_VARIABLES:
+        raise LimitError(
+            f"A subset search on {len(names):,} variables is past the limit of {MAX_VARIABLES:,}. "
+            "Choose fewer columns (--columns, --top), or use --method guided."
+        )
     position = {name: index for index, name in enumerate(names)}
     graph = empty_graph(subject, knowledge, {**settings, **_recorded(options, subject)})
     fixed = subject.fixed if isinstance(subject, Samples) else {}

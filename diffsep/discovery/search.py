@@ -14,10 +14,12 @@ from diffsep.progress import duration, log, progress
 Link = tuple[int, int]
 Triple = tuple[int, int, int]
 
+MAX_VARIABLES = 1_000
 SEARCHES = ("growing", "brute-force", "neighbours")
 COLLIDER_RULES = ("conservative", "first", "lemma-2")
 # Small sets remove most pairs, so the cost of a search is judged only after this much work.
 _TRIAL_SECONDS = 1.0
+_SECONDS_PER_QUESTION = 1e-4  # at each size, besides its tests
 _ANNOUNCE_SECONDS = 30.0
 # The collider pass follows a finished skeleton, which would be a pity to throw away.
 _COLLIDER_ALLOWANCE = 10
@@ -186,6 +188,7 @@ class _Clock:
             for k in range(size, self._largest_set + 1)
         ]
         seconds = [count * self._test.seconds_per_test for count in tests[: self._horizon]]
+        seconds[0] += len(questions) * _SECONDS_PER_QUESTION
         self._spent += seconds[0]
         if self._spent > min(_TRIAL_SECONDS, self._limit):
             if sum(seconds) > self._limit:

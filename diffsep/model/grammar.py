@@ -58,12 +58,22 @@ def read_statements(text: str) -> list[Statement]:
             raise ModelError(f"A model must be a dag, not a {header[1]}.")
         text = "\n" * header[0].count("\n") + text[header.end() - 1 :]
     try:
-        tree = _parser().parse(text)
+        tree = _parse(text)
     except lark.UnexpectedInput as error:
         raise ModelError(_syntax_message(error, text)) from None
     statements: list[Statement] = []
-    _expand(tree, statements, depth=0)
+    _expand(tree, statements)
     return statements
+
+
+def _parse(text: str) -> Any:
+    """Parse token by token, so that deep nesting is refused where it starts."""
+    parser, depth, token = _parser().parse_interactive(text), 0, None
+    for token in parser.iter_parse():
+        depth += (token.type == "LBRACE") - (token.type == "RBRACE")
+        if depth > MAX_NESTING:
+            raise LimitError(f"Line {token.line}: braces are nested past the limit of {MAX_NESTING} levels.")
+    return parser.feed_eof(token)
 
 
 @functools.cache
@@ -81,10 +91,8 @@ def _syntax_message(error: lark.UnexpectedInput, text: str) -> str:
     )
 
 
-def _expand(block: Any, statements: list[Statement], depth: int) -> list[str]:
+def _expand(block: Any, statements: list[Statement]) -> list[str]:
     """Append the statements of a block, and return the names in it."""
-    if depth > MAX_NESTING:
-        raise LimitError(f"Braces are nested past the limit of {MAX_NESTING} levels.")
     names: dict[str, None] = {}
     for chain in block.children:
         if chain.data == "setting":  # such as dagitty's bounding box
@@ -100,7 +108,7 @@ def _expand(block: Any, statements: list[Statement], depth: int) -> list[str]:
                 terms.append([_text(term)])
                 statements.append(Statement((_text(term),), "", (), term.line or 0))
             else:
-                terms.append(_expand(term, statements, depth + 1))
+                terms.append(_expand(term, statements))
             names.update(dict.fromkeys(terms[-1]))
         if len(terms) == 1 and attributes:
             line = bracket.children[0].children[0].line

@@ -7,7 +7,17 @@ from fractions import Fraction
 
 from diffsep.errors import ModelError, suggestion
 from diffsep.model.grammar import Statement, read_statements
-from diffsep.model.parts import NOISE_LAWS, Edge, Kind, Node, Parts, edge_between, exact, node_with
+from diffsep.model.parts import (
+    NOISE_LAWS,
+    Edge,
+    Kind,
+    Node,
+    Parts,
+    check_size,
+    edge_between,
+    exact,
+    node_with,
+)
 
 Attributes = dict[str, str | None]
 
@@ -32,6 +42,7 @@ def parse_parts(text: str) -> Parts:
             mentions = node_statements.setdefault(statement.names[0], [])
             if statement.attributes:
                 mentions.append(statement)
+    check_size(len(node_statements), 0)
     nodes = {name: _node(name, mentions) for name, mentions in node_statements.items()}
 
     seen: dict[tuple[str, ...], tuple[int, Edge | None]] = {}

@@ -1,0 +1,78 @@
+"""The installed product, away from the checkout and without any extra."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import diffsep as ds
+
+ROOT = Path(__file__).parent.parent
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+def test_every_public_name_loads_and_is_in_the_reference():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    for name in ds.__all__:
+        assert getattr(ds, name).__doc__
+        assert f"`{name}" in reference
+
+
+def test_the_version_is_stated_alike(cli):
+    assert cli("--version").out == f"diffsep {ds.__version__}\n"
+    assert f"version: {ds.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def wheel(folder):
+    subprocess.run([*UV, "build", "--wheel", "--out-dir", folder, ROOT], check=True)
+    (path,) = folder.glob("*.whl")
+    assert {"diffsep/py.typed", "diffsep/report/templates/page.html"} <= set(zipfile.ZipFile(path).namelist())
+    return path
+
+
+def git_url(_):
+    if not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX paths")
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_runs_every_command(source, tmp_path):
+    pytest.importorskip("uv")
+    environment = tmp_path / "environment"
+    subprocess.run([*UV, "venv", "--python", sys.executable, environment], check=True)
+    install = ["pip", "install", "--compile-bytecode", "--python", environment, source(tmp_path)]
+    subprocess.run([*UV, *install], check=True)
+
+    # A file in the place of each cache folder makes the install unwritable, even for root.
+    (package,) = environment.glob("lib/*/site-packages/diffsep")
+    for cache in list(package.rglob("__pycache__")):
+        shutil.rmtree(cache)
+        cache.touch()
+    variables = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+
+    def run(*arguments):
+        command = [environment / "bin" / "diffsep", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+
+    run("simulate", "demo", "-o", "demo")
+    tables = "demo/env1.csv", "demo/env2.csv"
+    first, again = (run("discover", *tables, "--json") for _ in range(2))
+    assert len(json.loads(first.stdout)["edges"]) == 3
+    assert ("Compiling" in first.stderr, again.stderr, again.stdout) == (True, "", first.stdout)
+    assert "r(X ~ Y) changes" in run("explain", "witness-a", "X", "Y").stdout
+    assert run("check", "proposition-2", "--nodes", "3", "--expect", "refuted").returncode == 0
+    for extra, options in {
+        "plot": ["-o", "graph.png"],
+        "dask": ["--stability", "2", "--scheduler", "127.0.0.1:1"],
+    }.items():
+        refused = run("discover", *tables, *options)
+        assert refused.returncode == 2
+        assert f'pip install ".[{extra}]"' in refused.stderr
