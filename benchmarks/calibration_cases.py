@@ -222,7 +222,7 @@ def numeric_cases():
             large,
             knn,
         ),
-        Case("both zero, spread follows Z in one", additive(0, given=2), varying_with_z, large),
+        Case("both zero, spread follows Z in one", additive(0, given=2), varying_with_z, (3000, 3000)),
         Case(
             "both zero, a product confounds in one",
             additive(0, given=2),

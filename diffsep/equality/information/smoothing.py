@@ -15,6 +15,7 @@ RIDGE = 1e-7
 _MOST_WAVES = 12
 _ROWS_PER_WAVE = 20
 _SIGNIFICANT = 3.0  # a fitted term that is only noise would blur a curved relation between the two
+_LEAST_FREEDOM = 0.1
 _QUANTILES = 24
 _LEANING = 0.1  # nats in favour of the values, which are free of the sampling noise that ranks add
 
@@ -72,15 +73,24 @@ class Smoother:
         orthonormal: Floats = np.linalg.inv(np.linalg.cholesky(gram)) @ basis
         return orthonormal
 
+    @cached_property
+    def _sandwich(self) -> Floats:
+        """The weight of each squared residual in each coefficient's HC3 variance."""
+        squares = self._basis**2
+        weights: Floats = squares / np.maximum(1 - squares.sum(axis=0), _LEAST_FREEDOM) ** 2
+        return weights
+
     def _fit(self, variable: int) -> _Fit:
         """Z's effect may be additive on the scores or on the values. Keep whichever leaves less of Z."""
         if variable not in self._fits:
             scores, values = self._blocks.scores[variable], self._blocks.values[variable]
             scales = np.array([self.centred(scores), self.centred(values)])
             coefficients = scales @ self._basis.T
-            left = np.sum(scales**2, axis=1) - np.sum(coefficients**2, axis=1)
-            noise = left / max(1, len(scores) - len(self._sizes) - len(self._basis))
-            is_significant = coefficients**2 > _SIGNIFICANT**2 * noise[:, None]
+            squares = (scales - coefficients @ self._basis) ** 2
+            noise = squares.sum(axis=1) / max(1, len(scores) - len(self._sizes) - len(self._basis))
+            # Where the spread follows Z, a term that rests on the widest rows is less sure than that.
+            variances = np.maximum(noise[:, None], squares @ self._sandwich.T)
+            is_significant = coefficients**2 > _SIGNIFICANT**2 * variances
             residuals = scales - (coefficients * is_significant) @ self._basis
             # I(residual; Z) is H(residual) - H(scale), up to a term that is the same on both scales.
             with np.errstate(divide="ignore", invalid="ignore"):
