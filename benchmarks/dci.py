@@ -14,7 +14,7 @@ from pathlib import Path
 
 REQUIREMENTS = ["causaldag==0.1a163"]
 # (alpha_ug, alpha_skeleton). The first pair is DCI's default.
-THRESHOLDS = [(0.01, 0.1), (0.001, 0.01), (0.01, 0.01), (0.001, 0.001)]
+THRESHOLDS = [(0.01, 0.1), (0.001, 0.01), (0.01, 0.01), (0.05, 0.05)]
 
 
 class Dci:

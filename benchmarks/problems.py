@@ -5,6 +5,7 @@ gives the causal order away.
 """
 
 import graphlib
+import itertools
 import json
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -39,14 +40,14 @@ class Setting:
         rng = np.random.default_rng(seed)
         effects = np.zeros((self.variables, self.variables))
         for target, source in self._edges(rng):
-            effects[target, source] = self._coefficient(rng)
+            effects[target, source] = self.coefficient(rng)
         if self.cancelling:
             _cancel_paths(effects, rng)
         both = np.stack([effects, effects])
         edges = rng.permutation(np.argwhere(effects))
         for target, source in edges[: int(np.ceil(self.changed * len(edges)))]:
             # A third of the changes move the coefficient; the rest remove it from one environment.
-            moved = self._moved(effects[target, source], rng) if rng.random() < 1 / 3 else 0
+            moved = self.moved(effects[target, source], rng) if rng.random() < 1 / 3 else 0
             both[rng.integers(2), target, source] = moved
         variances = np.tile(rng.uniform(*self.variances, self.variables), (2, 1))
         for variable in rng.permutation(self.variables)[: round(self.noisy * self.variables)]:
@@ -60,13 +61,13 @@ class Setting:
         count = min(len(pairs), round(self.variables * self.degree / 2))
         return rng.choice(pairs, count, replace=False, p=chances / chances.sum())
 
-    def _coefficient(self, rng):
+    def coefficient(self, rng):
         return rng.uniform(*self.strengths) * rng.choice([-1, 1])
 
-    def _moved(self, coefficient, rng):
-        while abs((moved := self._coefficient(rng)) - coefficient) < self.step:
+    def moved(self, old, rng):
+        while abs((new := self.coefficient(rng)) - old) < self.step:
             pass
-        return moved
+        return new
 
 
 def _cancel_paths(effects, rng):
@@ -103,6 +104,25 @@ def sample(effects, variances, sizes, rng, *, heavy_tails=False):
     columns = [f"X{position}" for position in range(count)]
     first, second = (pd.DataFrame((table / scale)[:, shuffled], columns=columns) for table in tables)
     return Problem(first, second, {(names[u], names[v]) for v, u in np.argwhere(effects[0] != effects[1])})
+
+
+def four_node_structures(seed, *, every=1, noisy=0.0):
+    """Exact covariances for each of the 5^6 structures on four nodes, in a random causal order."""
+    rng = np.random.default_rng(seed)
+    setting = Setting(step=0.2)
+    for kinds in list(itertools.product(range(5), repeat=6))[::every]:
+        effects, order = np.zeros((2, 4, 4)), rng.permutation(4)
+        for (source, target), kind in zip(itertools.combinations(order, 2), kinds, strict=True):
+            first = setting.coefficient(rng)
+            second = setting.moved(first, rng)
+            effects[:, target, source] = [(0, 0), (first, 0), (0, second), (first, first), (first, second)][
+                kind
+            ]
+        variances = np.tile(rng.uniform(*setting.variances, 4), (2, 1))
+        variances[1] *= np.where(rng.random(4) < noisy, rng.uniform(2, 4, 4), 1)
+        mixing = np.linalg.inv(np.eye(4) - effects)
+        first, second = mixing * variances[:, None] @ mixing.transpose(0, 2, 1)
+        yield first, second, {(f"X{u}", f"X{v}") for v, u in np.argwhere(effects[0] != effects[1])}
 
 
 def skeleton_f1(found, truth):

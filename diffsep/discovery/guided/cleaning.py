@@ -50,8 +50,9 @@ def without_outliers(samples: Samples) -> Samples:
             names = _by_frequency(samples, columns[wild])
             ids = tuple(map(str, wild if environment.row_ids is None else environment.row_ids[wild]))
             message = (
-                f"Set aside {len(wild):,} of {environment.n:,} rows of {environment.label}, more than {limit} "
-                f"robust standard deviations out in {listing(names)}. --keep-outliers (keep_outliers=True in Python) keeps them."
+                f"Set aside {len(wild):,} of {environment.n:,} rows of {environment.label}, more than "
+                f"{limit} robust standard deviations out in {listing(names)}. To keep them, use "
+                "--keep-outliers (keep_outliers=True in Python)."
             )
             notices.append(Notice("outliers", message, names, ids))
             environments[side] = environment.take(np.flatnonzero(far <= limit))

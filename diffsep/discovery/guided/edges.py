@@ -53,17 +53,16 @@ class EdgeTests:
         self._equalisers = self._find_equalisers(self.confirmed)
 
     def evidence(self, source: int, target: int, directed: bool) -> Evidence:
-        """The p-values are those of the learned direction. The coefficients are those of the one asked for."""
-        arrow = (target, source) if source not in self._parents[target] else (source, target)
-        if arrow[0] not in self._parents[arrow[1]]:
-            arrow = (source, target)
-        given = self._given(*arrow)
+        """An undirected edge is given as it was tested. The reverse regression need not have changed."""
+        if not directed and (target, source) in self._tested:
+            source, target = target, source
+        given = self._given(source, target)
         contrast = self._contrast(source, target, given)
-        change = self._tested.get(arrow, Change(contrast, 1.0))
+        change = self._tested.get((source, target), Change(contrast, 1.0))
         unit = float(self._summary.scale[target] / self._summary.scale[source])
         difference = (contrast.second - contrast.first) * unit
         half_width = float(special.stdtrit(contrast.degrees, 0.975)) * contrast.error * unit
-        equaliser = self._equalisers.get(arrow)
+        equaliser = self._equalisers.get((source, target))
         return Evidence(
             self._names[source],
             self._names[target],

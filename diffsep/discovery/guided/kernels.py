@@ -7,13 +7,14 @@ stored steps, from the parents that it had a moment ago.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from diffsep.compiled import kernel
+from diffsep.compiled import Function, kernel
 from diffsep.tables.samples import Floats
 
 Integers = NDArray[np.int64]
@@ -24,13 +25,18 @@ ABSENT, FIRST, SECOND, SHARED, CHANGED = range(5)
 STATE_BITS, STATE_MASK = 3, 7
 # The columns of `Store.slots`. A family's parents are codes[START:STEPS], and its steps codes[STEPS:END].
 KEY, START, STEPS, END = range(4)
+# The entries of `Store.used`. Work is counted in rough multiplications, never by a clock, so runs repeat.
+SLOTS, CODES, WORK = range(3)
+_WORK_PER_POSITION = 50
 # Stands for any family that could not be stored. It has no parents and an infinite cost.
 NO_FAMILY = 0
 # Residual variance below this share of a variable's own is rounding error.
 _FLOOR = 1e-12
 
 # The helpers allocate nothing. Counting references to their many arrays would take most of the time.
-_helper = register_jitable(_nrt=False, error_model="numpy")
+_helper: Callable[[Function], Function] = register_jitable(_nrt=False, error_model="numpy")
+# numba would compile a function once more for each constant that it is called with. This hides the constant.
+_whole: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 
 class Score(NamedTuple):
@@ -53,7 +59,7 @@ class Store(NamedTuple):
     costs: Floats
     codes: NDArray[np.int32]
     gains: NDArray[np.float32]  # of the steps in `codes`
-    used: Integers  # slots, codes
+    used: Integers
     hashes: Integers  # by code
     terms: Integers  # (variable, environments) for each coefficient, then for the response
     swept: Floats
@@ -74,9 +80,7 @@ class Order(NamedTuple):
 
 
 @_helper
-def _fit(
-    score: Score, store: Store, count: int, first_weight: float, second_weight: float
-) -> tuple[float, float]:
+def _fit(score: Score, store: Store, count: int, w1: float, w2: float) -> tuple[float, float]:
     """Weighted least squares on `count` terms. Returns each environment's residual sum of squares.
 
     Leaves the inverse Gram matrix in `swept`, and minus the coefficients in its row `count`.
@@ -85,9 +89,7 @@ def _fit(
     for i in range(count + 1):
         for j in range(count + 1):
             a, b, both = terms[i, 0], terms[j, 0], terms[i, 1] & terms[j, 1]
-            swept[i, j] = (
-                first_weight * (both & 1) * scatter[0, a, b] + second_weight * (both >> 1) * scatter[1, a, b]
-            )
+            swept[i, j] = w1 * (both & 1) * scatter[0, a, b] + w2 * (both >> 1) * scatter[1, a, b]
     for k in range(count):
         inverse = 1 / swept[k, k]
         swept[k, k] = 1.0
@@ -126,7 +128,7 @@ def _intercept_cost(score: Score, store: Store, count: int, variance: float, uni
 
 
 @_helper
-def _project(score: Score, store: Store, count: int, first_weight: float, second_weight: float) -> None:
+def _project(score: Score, store: Store, count: int, w1: float, w2: float) -> None:
     """Regress every variable's part in each environment on the fitted terms.
 
     For each variable, `residuals` gets the two parts' sums of squares (rows 0 and 1), their products with the
@@ -137,7 +139,7 @@ def _project(score: Score, store: Store, count: int, first_weight: float, second
     for j in range(size):
         residuals[4, j] = 0.0
     for env in range(2):
-        scatter, weight = score.scatter[env], second_weight if env else first_weight
+        scatter, weight = score.scatter[env], w2 if env else w1
         for j in range(size):
             residuals[env, j] = weight * scatter[j, j]
             residuals[2 + env, j] = weight * scatter[terms[count, 0], j]
@@ -158,7 +160,9 @@ def _project(score: Score, store: Store, count: int, first_weight: float, second
 
 
 @_helper
-def _list_steps(score: Score, store: Store, family: int, count: int, total: float, floor: float) -> None:
+def _list_steps(
+    score: Score, store: Store, family: int, count: int, total: float, w1: float, w2: float
+) -> None:
     """Store each variable's best state, where it beats the present one. `total` is the weighted misfit."""
     slots, swept, residuals, penalties = store.slots, store.swept, store.residuals, score.penalties
     rows, size = score.degrees[0] + score.degrees[1], score.scatter.shape[1]
@@ -170,16 +174,11 @@ def _list_steps(score: Score, store: Store, family: int, count: int, total: floa
     has_room = slots[family, STEPS] - slots[family, START] < score.most_parents
     least = total * (1 - math.exp(-min(penalties[SHARED], penalties[FIRST]) / rows))
     for j in range(size):
-        i, state, without = int(residuals[5, j]), np.int64(ABSENT), total
+        i, state, without = int(residuals[5, j]), ABSENT, total
         if i == count or (i < 0 and not has_room):
             continue
-        g1, g2, r1, r2, g12 = (
-            residuals[0, j],
-            residuals[1, j],
-            residuals[2, j],
-            residuals[3, j],
-            residuals[4, j],
-        )
+        g1, g2, g12 = residuals[0, j], residuals[1, j], residuals[4, j]
+        r1, r2 = residuals[2, j], residuals[3, j]
         if i >= 0 and store.terms[i + 1, 0] == j:  # undo the two terms of a changed parent
             state, scale = CHANGED, 1 / (swept[i, i] * swept[i + 1, i + 1] - swept[i, i + 1] ** 2)
             g1, g2, g12 = scale * swept[i + 1, i + 1], scale * swept[i, i], -scale * swept[i, i + 1]
@@ -192,11 +191,9 @@ def _list_steps(score: Score, store: Store, family: int, count: int, total: floa
             g1, g2, g12 = g1 + scale * c1 * c1, g2 + scale * c2 * c2, g12 + scale * c1 * c2
             r1, r2, without = r1 + scale * c1 * b, r2 + scale * c2 * b, total + scale * b * b
         determinant = g1 * g2 - g12 * g12
-        is_usable = (
-            min(g1, g2) > floor * min(score.scatter[0, j, j], score.scatter[1, j, j]) and determinant > 0
-        )
+        is_usable = g1 > _FLOOR * w1 * score.scatter[0, j, j] and g2 > _FLOOR * w2 * score.scatter[1, j, j]
         both = (g2 * r1 * r1 - 2 * g12 * r1 * r2 + g1 * r2 * r2) / determinant
-        if not is_usable or (i < 0 and both < least):
+        if not is_usable or determinant <= 0 or (i < 0 and both < least):
             continue
         explained = (0.0, r1 * r1 / g1, r2 * r2 / g2, (r1 + r2) ** 2 / (g1 + g2 + 2 * g12), both)
         best, most = state, score.tolerance
@@ -213,7 +210,7 @@ def _list_steps(score: Score, store: Store, family: int, count: int, total: floa
 @_helper
 def _evaluate(score: Score, store: Store, v: int, family: int) -> None:
     """Fill in a new family's cost and steps."""
-    terms, count, cost = store.terms, np.int64(0), 0.0
+    terms, count, cost = store.terms, _whole(0), 0.0
     for at in range(store.slots[family, START], store.slots[family, STEPS]):
         parent, state = store.codes[at] >> STATE_BITS, store.codes[at] & STATE_MASK
         cost += score.penalties[state]
@@ -230,18 +227,18 @@ def _evaluate(score: Score, store: Store, v: int, family: int) -> None:
             w1, w2, unit = n1 / first, n2 / second, 1.0
             first, second = _fit(score, store, count, w1, w2)
         misfit = n1 * math.log(first / n1) + n2 * math.log(second / n2) + score.change_penalty
-    store.costs[family] = (
-        cost + misfit + _intercept_cost(score, store, count, unit / (n1 * w1) + unit / (n2 * w2), unit)
-    )
+    cost += _intercept_cost(score, store, count, unit / (n1 * w1) + unit / (n2 * w2), unit)
+    store.costs[family] = cost + misfit
+    store.used[WORK] += (count * count + _WORK_PER_POSITION) * (score.scatter.shape[1] + 8 * count)
     _project(score, store, count, w1, w2)
-    _list_steps(score, store, family, count, w1 * first + w2 * second, _FLOOR * max(w1, w2))
+    _list_steps(score, store, family, count, w1 * first + w2 * second, w1, w2)
 
 
 @_helper
 def _altered(score: Score, store: Store, v: int, family: int, step: int) -> int:
     """The family of v that one step leads to."""
-    slots, codes, start = store.slots, store.codes, store.used[1]
-    if 4 * store.used[0] > 3 * len(slots) or start + 2 * score.scatter.shape[1] > len(codes):
+    slots, codes, start = store.slots, store.codes, store.used[CODES]
+    if 4 * store.used[SLOTS] > 3 * len(slots) or start + 2 * score.scatter.shape[1] > len(codes):
         return NO_FAMILY
     key, end = store.hashes[v << STATE_BITS], start
     for at in range(slots[family, START], slots[family, STEPS] + 1):
@@ -257,8 +254,8 @@ def _altered(score: Score, store: Store, v: int, family: int, step: int) -> int:
     if slots[slot, KEY] == 0:
         slots[slot, KEY], slots[slot, START], slots[slot, STEPS], slots[slot, END] = key, start, end, end
         _evaluate(score, store, v, slot)
-        store.used[0], store.used[1] = store.used[0] + 1, slots[slot, END]
-    return slot
+        store.used[SLOTS], store.used[CODES] = store.used[SLOTS] + 1, slots[slot, END]
+    return _whole(slot)
 
 
 @_helper
@@ -283,9 +280,9 @@ def _settle(score: Score, store: Store, position: Integers, v: int, family: int,
 
 
 @_helper
-def _mentions(store: Store, family: int, end: int, variable: int) -> bool:
+def _mentions(store: Store, family: int, variable: int, with_steps: bool) -> bool:
     found = False
-    for at in range(store.slots[family, START], store.slots[family, end]):
+    for at in range(store.slots[family, START], store.slots[family, END if with_steps else STEPS]):
         found |= store.codes[at] >> STATE_BITS == variable
     return found
 
@@ -315,9 +312,9 @@ def _move(score: Score, store: Store, order: Order, v: int) -> None:
         for at in range(home + way, len(sequence) if way > 0 else -1, way):
             u = sequence[at]
             theirs = families[u]
-            if _mentions(store, own, END if way > 0 else STEPS, u):
+            if _mentions(store, own, u, way > 0):
                 own = _settle(score, store, position, v, own, at + (way > 0))
-            if _mentions(store, theirs, STEPS if way > 0 else END, v):
+            if _mentions(store, theirs, v, way < 0):
                 theirs = _settle(score, store, position, u, theirs, at)
                 others += costs[theirs] - costs[families[u]]
             order.passed[at, 0], order.passed[at, 1] = own, theirs
@@ -339,53 +336,56 @@ def _move(score: Score, store: Store, order: Order, v: int) -> None:
 
 
 @_helper
-def _descend(score: Score, store: Store, order: Order, first: int, moves: int) -> float:
-    """Move pending variables, from `first` on, until none is left or `moves` are made. Returns the cost."""
-    size, v, idle = len(order.sequence), first, 0
-    while idle < size and moves > 0:
+def _descend(score: Score, store: Store, order: Order, first: int, work: int) -> bool:
+    """Move pending variables, from `first` on. Returns whether none was left before the work ran out."""
+    size, v, idle, deadline = len(order.sequence), first, 0, store.used[WORK] + work
+    while idle < size and store.used[WORK] < deadline:
         if order.pending[v]:
             _move(score, store, order, v)
-            idle, moves = 0, moves - 1
+            store.used[WORK] += _WORK_PER_POSITION * size
+            idle = 0
         v, idle = v + 1 if v + 1 < size else 0, idle + 1
-    total = 0.0
-    for family in order.families:
-        total += store.costs[family]
-    return total
+    return idle == size
 
 
 @kernel
 def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integers) -> None:
-    """Bring the families of these variables over from an old store, and settle them among the predecessors."""
+    """Bring these variables' families over from an old store, and settle them among the predecessors."""
     for v in variables:
-        known, family = order.families[v], np.int64(NO_FAMILY)
+        known, family = order.families[v], _whole(NO_FAMILY)
         family = _altered(score, store, v, family, v << STATE_BITS)
         for at in range(old.slots[known, START], old.slots[known, STEPS]):
-            family = _altered(score, store, v, family, np.int64(old.codes[at]))
+            family = _altered(score, store, v, family, _whole(old.codes[at]))
         order.families[v] = _settle(score, store, order.position, v, family, order.position[v])
 
 
 @kernel
-def challenge(
-    score: Score, store: Store, order: Order, trials: Integers, moves: int, margins: Floats
-) -> None:
+def challenge(score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats) -> int:
     """For each trial (a, b, mover), look for the best order with b before a, and keep it if it is no worse.
 
-    `margins` gets the rise in cost. A trial with a == b is a plain descent.
+    `margins` gets the rise in cost: zero if that search was cut short, and nothing if the pulls stopped it.
+    A trial with a == b only moves the pending variables. Returns the number of trials that fitted in `work`.
     """
+    deadline, saved = store.used[WORK] + work, order.saved
     for trial in range(len(trials)):
+        if store.used[WORK] > deadline or 3 * store.used[SLOTS] > 2 * len(store.slots):
+            return trial
         a, b, mover = trials[trial, 0], trials[trial, 1], trials[trial, 2]
-        before = _descend(score, store, order, mover, moves if a == b else 0)
-        if order.position[a] >= order.position[b] or order.pull[a, b]:
+        if order.position[a] > order.position[b] or order.pull[a, b]:
             margins[trial] = 0.0
             continue
         for v in range(len(order.sequence)):
-            order.saved[0, v], order.saved[1, v] = order.sequence[v], order.families[v]
+            saved[0, v], saved[1, v] = order.sequence[v], order.families[v]
         order.pull[b, a], order.pull[a, b], order.pending[mover] = 1, -1, True
-        rise = _descend(score, store, order, mover, moves) - before
+        is_finished = _descend(score, store, order, mover, work)
         order.pull[b, a] = order.pull[a, b] = 0
+        rise = 0.0
+        for v in range(len(order.sequence)):
+            rise += store.costs[order.families[v]] - store.costs[saved[1, v]]
         if order.position[b] < order.position[a]:
-            margins[trial] = rise
-        if not rise <= score.tolerance:
+            margins[trial] = rise if is_finished else 0.0
+        if a != b and not rise <= score.tolerance:
             for v in range(len(order.sequence)):
-                order.sequence[v], order.families[v] = order.saved[0, v], order.saved[1, v]
+                order.sequence[v], order.families[v] = saved[0, v], saved[1, v]
                 order.position[order.sequence[v]], order.pending[v] = v, False
+    return len(trials)

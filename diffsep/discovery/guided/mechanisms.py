@@ -9,7 +9,7 @@ from scipy import special
 
 from diffsep.discovery.guided.edges import Change
 from diffsep.discovery.guided.regression import Fits, Summary, regress
-from diffsep.discovery.guided.slopes import SlopeTests
+from diffsep.discovery.guided.slopes import SlopeTests, effective_degrees
 from diffsep.discovery.guided.structure import Arrow
 from diffsep.discovery.result import Mechanism
 from diffsep.equality.multiplicity import benjamini_hochberg
@@ -31,11 +31,10 @@ def changed_mechanisms(
 ) -> tuple[Mechanism, ...]:
     """Strongest first, by the sum of the squared z statistics of what changed."""
     fits = regress(summary, [(child, *own) for child, own in enumerate(parents)])
-    noise_z = _noise_z(fits, tests, parents, alpha)
     shifts = fits.intercepts[1] - fits.intercepts[0]
-    statistics = np.array([noise_z, shifts / np.sqrt(fits.intercept_variances.sum(axis=0))])
+    statistics, degrees = _noise_and_intercept_tests(fits, tests, parents, alpha)
     statistics[:, [samples.variables.index(name) for name in samples.fixed]] = 0
-    p_values = 2 * special.stdtr(fits.degrees.min(axis=0), -abs(statistics))
+    p_values = 2 * special.stdtr(degrees, -abs(statistics))
     adjusted = benjamini_hochberg(p_values.ravel(), p_values.size).reshape(2, -1)
 
     findings = defaultdict(list)
@@ -48,6 +47,7 @@ def changed_mechanisms(
     for child, found in findings.items():
         kinds, z_values, adjusted_p_values = zip(*found, strict=True)
         may_be_rescaled = child in joined and "noise" in kinds
+        factor = _scale_factor(child, fits, parents, statistics[0, child]) if may_be_rescaled else None
         mechanisms.append(
             Mechanism(
                 samples.variables[child],
@@ -56,25 +56,38 @@ def changed_mechanisms(
                 adjusted_p_value=float(min(adjusted_p_values)),
                 noise_ratio=math.sqrt(fits.noise[1, child] / fits.noise[0, child]),
                 intercept_shift=None if samples.rows is None else float(shifts[child] * summary.scale[child]),
-                scale_factor=_scale_factor(child, fits, parents, noise_z[child]) if may_be_rescaled else None,
+                scale_factor=factor,
             )
         )
     return tuple(sorted(mechanisms, key=lambda mechanism: (-mechanism.score, mechanism.variable)))
 
 
-def _noise_z(fits: Fits, tests: SlopeTests, parents: Parents, alpha: float) -> Floats:
-    """The log ratio of the residual variances over its error, which heavy tails widen."""
+def _noise_and_intercept_tests(
+    fits: Fits, tests: SlopeTests, parents: Parents, alpha: float
+) -> tuple[Floats, Floats]:
+    """The t statistics and their degrees of freedom, a row for the noises and a row for the intercepts."""
     # The log of an estimated variance is too low by about one over its degrees of freedom.
     logs = np.log(fits.noise) + 1 / fits.degrees
-    z: Floats = (logs[1] - logs[0]) / np.sqrt(np.sum(2 / fits.degrees, axis=0))
-    for child in np.flatnonzero(abs(z) > -special.ndtri(alpha / 2)).tolist():
-        kurtosis = tests.kurtosis(child, parents[child], fits.slopes[:, child, : len(parents[child])])
-        z[child] /= math.sqrt((max(3, *kurtosis) - 1) / 2)
-    return z
+    estimates = np.array([logs, fits.intercepts])
+    variances = np.array([2 / fits.degrees, fits.intercept_variances])
+    statistics = (estimates[:, 1] - estimates[:, 0]) / np.sqrt(variances.sum(axis=1))
+    degrees = np.array([fits.degrees, fits.degrees])
+    # Heavy tails can only weaken the evidence, so the rows are read only where there is some.
+    for child in np.flatnonzero(abs(statistics).max(axis=0) > -special.ndtri(alpha / 2)).tolist():
+        kurtosis = 3.0
+        slopes = fits.slopes[:, child, : len(parents[child])]
+        for side, residuals in enumerate(tests.residuals(child, parents[child], slopes)):
+            squares = residuals * residuals
+            kurtosis = max(kurtosis, float(np.mean(squares * squares) / (squares.mean() ** 2 or 1)))
+            own = effective_degrees(np.array([squares - squares.mean(), residuals]))
+            degrees[:, side, child] = np.minimum(own, fits.degrees[side, child])
+        statistics[0, child] /= math.sqrt((kurtosis - 1) / 2)
+    shares = variances / variances.sum(axis=1, keepdims=True)
+    return statistics, 1 / np.sum(shares**2 / degrees, axis=1)
 
 
 def _scale_factor(variable: int, fits: Fits, parents: Parents, noise_z: float) -> float | None:
-    """The factor c, if the noise and every effect on the variable grew by c, and every effect of it by 1/c."""
+    """The factor c, if the noise and each effect on the variable grew by c, and each effect of it by 1/c."""
     deviations = np.sqrt(fits.noise[:, variable])
     error = math.log(deviations[1] / deviations[0]) / noise_z
     # Each is (before, after, their variances), with after = c * before under a change of units.

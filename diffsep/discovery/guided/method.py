@@ -1,6 +1,7 @@
 """The guided method. The parents of the later variable separate every unchanged pair, so once the shared
 order is learned, one test for each pair is enough."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -12,7 +13,7 @@ from diffsep.discovery.guided.mechanisms import changed_mechanisms
 from diffsep.discovery.guided.regression import summarise
 from diffsep.discovery.guided.score import MOST_PARENTS, ROWS_PER_PARENT, joint_score
 from diffsep.discovery.guided.slopes import SlopeTests
-from diffsep.discovery.guided.structure import Arrow, Structure, learn_structure
+from diffsep.discovery.guided.structure import Arrow, Structure
 from diffsep.discovery.knowledge import Knowledge, KnowledgeSource, Pair, unordered
 from diffsep.discovery.orientation import orient
 from diffsep.discovery.result import DifferenceGraph, Evidence
@@ -21,7 +22,7 @@ from diffsep.tables.loading import load_samples
 from diffsep.tables.samples import Notice, Samples, TableOptions
 
 FEWEST_ROWS = 12
-_USUAL_PARENTS = 10
+_FEW_ROWS = 40
 
 
 def guided(
@@ -85,7 +86,7 @@ def _filled(
 ) -> DifferenceGraph:
     names, summary = samples.variables, summarise(samples)
     score, tests = joint_score(summary), SlopeTests(samples, summary)
-    structure = learn_structure(score, names, knowledge, seed)
+    structure = Structure(score, names, knowledge, seed)
     edges = EdgeTests(samples, summary, tests, structure, alpha)
     position = {name: index for index, name in enumerate(names) if name not in samples.fixed}
 
@@ -98,7 +99,8 @@ def _filled(
         return Evidence(source, target, directed)
 
     found = {unordered(*named(arrow)) for arrow in edges.confirmed}
-    proposals = [[pair] for pair in map(named, structure.identified) if unordered(*pair) in found]
+    arrows = structure.identified(edges.confirmed) + structure.clashes
+    proposals = [[pair] for pair in map(named, arrows) if unordered(*pair) in found]
     pattern = orient(found, proposals, (), knowledge)
     changes = {
         a: change for a, change in edges.confirmed.items() if unordered(*named(a)) not in knowledge.unchanged
@@ -109,31 +111,33 @@ def _filled(
         conflicts=pattern.conflicts,
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),
         mechanisms=changed_mechanisms(samples, summary, tests, structure.parents, changes, alpha),
-        notices=samples.notices + _cap_notices(structure, names, score.most_parents),
+        notices=samples.notices + tuple(_limit_notices(structure, samples, score.most_parents)),
         samples=samples,
     )
 
 
 def _require_rows(samples: Samples) -> None:
-    for environment in samples.environments:
-        if environment.n < FEWEST_ROWS:
-            raise TableError(
-                f"{environment.label} has only {environment.n} rows, and the guided method needs {FEWEST_ROWS}."
-            )
+    for table in samples.environments:
+        if table.n < FEWEST_ROWS:
+            raise TableError(f"The guided method needs {FEWEST_ROWS} rows, and {table.label} has {table.n}.")
 
 
-def _cap_notices(structure: Structure, names: tuple[str, ...], cap: int) -> tuple[Notice, ...]:
-    full = tuple(name for name, parents in zip(names, structure.parents, strict=True) if len(parents) == cap)
-    if cap == len(names) - 1 or (cap >= _USUAL_PARENTS and not full):
-        return ()
-    cause = (
-        "the method's limit"
-        if cap == MOST_PARENTS
-        else f"one for every {ROWS_PER_PARENT} rows of the smaller table"
-    )
-    reached = f" The cap was reached by {listing(full)}." if full else ""
-    message = (
-        f"Each variable's parents were capped at {cap}, {cause}.{reached} Changes may be missed, and an edge "
-        "into a variable with more parents may be false."
-    )
-    return (Notice("cap", message, full),)
+def _limit_notices(structure: Structure, samples: Samples, cap: int) -> Iterator[Notice]:
+    names, rows = samples.variables, min(samples.sizes)
+    full = tuple(names[v] for v, own in enumerate(structure.parents) if len(own) == cap < len(names) - 1)
+    if rows < _FEW_ROWS:
+        message = (
+            f"With only {rows} rows in a table, all but large changes will be missed. Each variable's "
+            f"parents were capped at {cap}."
+        )
+        yield Notice("cap", message, full)
+    elif full:
+        cause = "the limit" if cap == MOST_PARENTS else f"one for every {ROWS_PER_PARENT} rows"
+        message = f"The parents of {listing(full)} were capped at {cap}, {cause}. Their edges may be false."
+        yield Notice("cap", message, full)
+    if structure.ran_out:
+        yield Notice(
+            "dense",
+            "The variables are so densely related that the search stopped at its limit of work. Hidden "
+            "common causes do this. The order is less certain, and fewer edges may have arrows.",
+        )

@@ -14,8 +14,8 @@ _RIDGE = 1e-13  # so that dependent regressors cannot make a matrix singular
 class Summary(NamedTuple):
     """Both environments' moments, each variable divided by its pooled `scale`.
 
-    `means`, shape (2, p), are measured from `centre`, the point at which intercepts are compared. Both are zero
-    if the means are unknown.
+    `means`, shape (2, p), are measured from `centre`, the point at which intercepts are compared. Both are
+    zero if the means are unknown.
     """
 
     covariances: Floats

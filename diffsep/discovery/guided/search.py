@@ -16,29 +16,28 @@ from diffsep.discovery.guided.kernels import Integers, Order, Score, Store
 from diffsep.progress import progress
 from diffsep.tables.samples import Floats
 
-_VARIABLES_IN_RESTARTS = 16
 _MOST_ROUNDS = 8
 _LEAST_GAIN = 1.0
-_MOST_MOVES = 200  # in one challenge
-# A kernel call takes about this many variables squared times trials, so that Ctrl-C is heard.
-_WORK_PER_CALL = 40_000
-_MOST_SLOTS, _CODES_PER_SLOT = 2**20, 24
-_HASHES_SEED = 0
+_VARIABLES_IN_RESTARTS = 16
+# In the kernels' units of work. A call is short enough for Ctrl-C; only dense relations use up the budget.
+_WORK_PER_CALL = 10**9
+_BUDGET, _BUDGET_PER_VARIABLE = 4 * 10**10, 2 * 10**8
+_ADOPTED_PER_CALL = 20
+_MOST_SLOTS, _SLOTS_PER_PAIR, _CODES_PER_SLOT = 2**20, 128, 24
 
 
 class OrderSearch:
     """An order and its families, to be improved from `start`. Variables are given by position.
 
-    Set `pull[a, b] = -pull[b, a]` above 1 to hold a before b.
+    Set `pull[a, b] = -pull[b, a]` above 1 to hold a before b. `ran_out` says that the budget was spent.
     """
 
     def __init__(self, score: Score, start: Sequence[int], seed: int) -> None:
-        size = len(start)
-        self.pull = np.zeros((size, size), dtype=np.int8)
+        self.pull = np.zeros((len(start), len(start)), dtype=np.int8)
+        self.ran_out = False
         self._score, self._rng = score, np.random.default_rng(seed)
-        self._order = _first_order(start, self.pull)
-        self._batch = max(1, _WORK_PER_CALL // size**2)
-        self._store = _empty_store(score)
+        self._budget = self._work_left = _BUDGET + _BUDGET_PER_VARIABLE * len(start)
+        self._order, self._store = _first_order(start, self.pull), _empty_store(score)
         self._adopt(self._store)
 
     @property
@@ -54,15 +53,22 @@ class OrderSearch:
         return np.column_stack([codes >> kernels.STATE_BITS, children, codes & kernels.STATE_MASK])
 
     def improve(self) -> None:
-        """Climb from the present order. Where that is cheap, climb from random ones too, and keep the best."""
+        """Climb from the present order. Where that is cheap, also from random ones, and keep the best."""
+        self._work_left = self._budget
         self._climb()
         for _ in range(_VARIABLES_IN_RESTARTS // len(self.pull)):
-            best, cost, strain, store = self._order, self.cost, self._strain(), self._store
+            order, store, to_beat = self._order, self._store, (self._strain(), self.cost - _LEAST_GAIN)
             self._order = _first_order(self._rng.permutation(len(self.pull)), self.pull)
             self._adopt(store)
             self._climb()
-            if (self._strain(), self.cost + _LEAST_GAIN) >= (strain, cost):
-                self._order, self._store = best, store
+            if (self._strain(), self.cost) >= to_beat:
+                self._order, self._store = order, store
+
+    def margins(self, arrows: Integers) -> Floats:
+        """For each (a, b), the rise in cost with b before a. It is zero or NaN where that stayed unknown."""
+        self._work_left = self._budget // 2
+        margins: Floats = self._challenge(_trials(arrows), "Orienting edges").reshape(-1, 2)
+        return np.fmin(margins[:, 0], margins[:, 1])
 
     def _strain(self) -> int:
         """The strength of the pulls that the order goes against."""
@@ -76,39 +82,49 @@ class OrderSearch:
         for _ in range(_MOST_ROUNDS):
             before, edges, costs = self.cost, self.edges(), self._store.costs[self._order.families]
             is_new, challenged = costs != challenged, costs
-            self._challenge(self._rng.permutation(_trials(edges[is_new[edges[:, :2]].any(axis=1)])))
+            trials = _trials(edges[is_new[edges[:, :2]].any(axis=1)])
+            self._challenge(self._rng.permutation(trials), "Improving the order")
             self._descend()
             if self.cost > before - _LEAST_GAIN:
                 break
 
-    def margins(self, arrows: Integers) -> Floats:
-        """For each (a, b), the rise in cost with b before a; NaN if the pulls leave no such order nearby."""
-        margins: Floats = np.fmin(*self._challenge(_trials(arrows)).reshape(2, -1))
-        return margins
-
     def _descend(self) -> None:
         pending, first = self._order.pending, 0
         pending[:] = True
-        for _ in range(len(pending)):
-            self._challenge(np.full((1, 3), first, dtype=np.int64))
-            if not pending.any():
-                break
-            first = int(self._rng.choice(np.flatnonzero(pending)))
+        with progress("Learning the order", len(pending)) as advance:
+            while left := int(pending.sum()):
+                if not self._call(np.full((1, 3), first, dtype=np.int64), np.empty(1)):
+                    pending[:] = False
+                elif pending.any():
+                    first = int(self._rng.choice(np.flatnonzero(pending)))
+                    advance(left - int(pending.sum()))
 
-    def _challenge(self, trials: Integers) -> Floats:
-        margins = np.full(len(trials), np.nan)
-        for start in range(0, len(trials), self._batch):
-            slots, codes = self._store.used
-            if 2 * slots > len(self._store.slots) or 2 * codes > len(self._store.codes):
-                old, self._store = self._store, _empty_store(self._score)
-                self._adopt(old)
-            part = slice(start, start + self._batch)
-            kernels.challenge(self._score, self._store, self._order, trials[part], _MOST_MOVES, margins[part])
+    def _challenge(self, trials: Integers, description: str) -> Floats:
+        margins, done = np.full(len(trials), np.nan), 0
+        with progress(description, len(trials)) as advance:
+            while done < len(trials) and (count := self._call(trials[done:], margins[done:])):
+                done += count
+                advance(count)
+        margins[done:] = 0
         return margins
 
+    def _call(self, trials: Integers, margins: Floats) -> int:
+        """Run some of the trials and return their number, which is zero once the budget is spent."""
+        if self._work_left <= 0:
+            self.ran_out = True
+            return 0
+        slots, codes, _ = self._store.used
+        if 2 * slots > len(self._store.slots) or 2 * codes > len(self._store.codes):
+            old, self._store = self._store, _empty_store(self._score)
+            self._adopt(old)
+        done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins)
+        self._work_left -= int(self._store.used[kernels.WORK])
+        self._store.used[kernels.WORK] = 0
+        return done
+
     def _adopt(self, old: Store) -> None:
-        for start in range(0, len(self.pull), _MOST_MOVES):
-            variables = self._order.sequence[start : start + _MOST_MOVES]
+        for start in range(0, len(self.pull), _ADOPTED_PER_CALL):
+            variables = self._order.sequence[start : start + _ADOPTED_PER_CALL]
             kernels.adopt(self._score, self._store, self._order, old, variables)
 
 
@@ -127,12 +143,12 @@ def _first_order(sequence: ArrayLike, pull: NDArray[np.int8]) -> Order:
 
 def _trials(arrows: Integers) -> Integers:
     """Two ways to turn each arrow: by moving its tail, and by moving its head."""
-    return np.ascontiguousarray(np.concatenate([arrows[:, [0, 1, 0]], arrows[:, [0, 1, 1]]]))
+    return np.ascontiguousarray(arrows[:, [0, 1, 0, 0, 1, 1]]).reshape(-1, 3)
 
 
 def _empty_store(score: Score) -> Store:
     size, terms = score.scatter.shape[1], 2 * score.most_parents + 1
-    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(128 * size * size)))
+    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(_SLOTS_PER_PAIR * size * size)))
     costs = np.empty(slots)
     costs[kernels.NO_FAMILY] = math.inf
     return Store(
@@ -140,8 +156,8 @@ def _empty_store(score: Score) -> Store:
         costs=costs,
         codes=np.empty(slots * _CODES_PER_SLOT, dtype=np.int32),
         gains=np.empty(slots * _CODES_PER_SLOT, dtype=np.float32),
-        used=np.zeros(2, dtype=np.int64),
-        hashes=np.random.default_rng(_HASHES_SEED).integers(2**63, size=size << kernels.STATE_BITS),
+        used=np.zeros(3, dtype=np.int64),
+        hashes=np.random.default_rng(0).integers(2**63, size=size << kernels.STATE_BITS),
         terms=np.empty((terms, 2), dtype=np.int64),
         swept=np.empty((terms, terms)),
         loadings=np.empty((2, terms, size)),

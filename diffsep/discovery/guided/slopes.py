@@ -1,23 +1,21 @@
-"""The test that confirms a changed coefficient, and the retest that allows for curvature."""
+"""The test that confirms a changed coefficient."""
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from diffsep.discovery.guided.cleaning import probe_rows
+from diffsep.discovery.guided.curvature import explained_by_curvature
 from diffsep.discovery.guided.regression import Summary, regress
 from diffsep.equality.robust import robust_fit, welch_degrees
 from diffsep.tables.samples import Floats, Samples
 
-_CURVATURE_LEVEL = 0.01
-# In a curved relation, a change must keep this many standard errors, and residual standard deviations.
-_LEAST_Z, _LEAST_EFFECT = 3.0, 0.1
-_MOST_MULTIPLIED, _ROWS_PER_PRODUCT = 10, 50
-_NEGLIGIBLE, _TINY = 1e-9, 1e-300
+# Satterthwaite's formula has 2. That is too many when the rarest rows of a heavy tail are not in the sample.
+_SATTERTHWAITE = 1.5
+_TINY = 1e-300
 
 
 class Contrast(NamedTuple):
@@ -50,17 +48,11 @@ class SlopeTests:
             fits = regress(self._summary, [(response, *regressors)])
             slopes, variances = fits.slopes[:, 0], fits.variances[:, 0]
         else:
-            blocks = [self._centred(rows, [response, *regressors]) for rows in self._rows]
+            blocks = (self._centred(rows, [response, *regressors]) for rows in self._rows)
             robust = [robust_fit(block[1:], block[0]) for block in blocks]
             slopes = np.array([fit.coefficients for fit in robust])
             variances = np.array([fit.covariance.diagonal() for fit in robust])
-            degrees = np.minimum(
-                degrees,
-                [
-                    _effective_degrees(np.linalg.pinv(b[1:] @ b[1:].T) @ b[1:] * f.residuals)
-                    for b, f in zip(blocks, robust)
-                ],
-            )
+            degrees = np.minimum(degrees, [effective_degrees(fit.influence) for fit in robust])
         return [
             Contrast(first, second, math.sqrt(sum(both)), welch_degrees(both, own))
             for (first, second), both, own in zip(
@@ -68,41 +60,17 @@ class SlopeTests:
             )
         ]
 
-    def kurtosis(self, response: int, regressors: Sequence[int], slopes: Floats) -> Floats:
-        """Of the residuals in each environment, given the slopes there. That of a Gaussian without rows."""
-        if self._rows is None:
-            return np.full(2, 3.0)
-        blocks = [self._centred(probe_rows(rows), [response, *regressors]) for rows in self._rows]
-        squares = [(block[0] - own @ block[1:]) ** 2 for block, own in zip(blocks, slopes, strict=True)]
-        return np.array([len(each) * (each @ each) / max(each.sum() ** 2, _TINY) for each in squares])
+    def residuals(self, response: int, regressors: Sequence[int], slopes: Floats) -> list[Floats]:
+        """Enough to show their shape in each environment, given the slopes there. None without rows."""
+        blocks = [self._centred(probe_rows(rows), [response, *regressors]) for rows in self._rows or ()]
+        return [block[0] - own @ block[1:] for block, own in zip(blocks, slopes, strict=False)]
 
     def explained_by_curvature(self, response: int, regressors: Sequence[int]) -> list[bool]:
-        """For each regressor, whether its change fades once squares and cubes, shared by both, are fitted."""
-        count = len(regressors)
-        if self._rows is None or 4 * count + 2 >= self._summary.sizes.sum() / 2:
-            return [False] * count
+        if self._rows is None:
+            return [False] * len(regressors)
         columns = [response, *regressors]
-        # A curve in a sum of regressors, as in a saturating sensor, needs their products as well.
-        products = list(combinations(range(count), 2))
-        if count > _MOST_MULTIPLIED or _ROWS_PER_PRODUCT * len(products) > self._summary.sizes.sum():
-            products = []
-        sides = [_Powers.of(self._standardised(probe_rows(rows), columns), products) for rows in self._rows]
-        gram = sides[0].gram + sides[1].gram
-        # A column with two or three values has no square or cube of its own, so some directions are empty.
-        values, directions = np.linalg.eigh(gram[1:, 1:])
-        is_real = values > _NEGLIGIBLE * sum(np.vdot(side.powers, side.powers) for side in sides)
-        directions = directions[:, is_real] / np.sqrt(values[is_real])
-        gain, added = np.sum((gram[0, 1:] @ directions) ** 2), int(is_real.sum())
-        degrees = sum(len(side.response) for side in sides) - 2 * count - 2 - added
-        left = max(gram[0, 0] - gain, _NEGLIGIBLE)
-        if not added or special.fdtrc(added, degrees, gain / added * degrees / left) > _CURVATURE_LEVEL:
-            return [False] * count
-        return _faded_changes(sides, directions)
-
-    def _standardised(self, rows: Floats, columns: list[int]) -> Floats:
-        block: Floats = rows.T[columns] / self._summary.scale[columns, None]
-        block -= self._summary.centre[columns, None]
-        return block
+        scale, centre = self._summary.scale[columns, None], self._summary.centre[columns, None]
+        return explained_by_curvature(*(probe_rows(rows).T[columns] / scale - centre for rows in self._rows))
 
     def _centred(self, rows: Floats, columns: list[int]) -> Floats:
         block: Floats = rows.T[columns]
@@ -111,56 +79,10 @@ class SlopeTests:
         return block
 
 
-def _effective_degrees(influence: Floats) -> Floats:
-    """The degrees of freedom of each HC3 variance, which are few where a few rows decide a slope.
-
-    This is half of Satterthwaite's estimate, which is too high when the rarest rows are not in the sample.
-    """
+def effective_degrees(influence: Floats) -> Floats:
+    """The degrees of freedom of each row's sum of squares, which are few where a few terms decide it."""
     shares = influence * influence + _TINY
     shares /= shares.sum(axis=1, keepdims=True)
-    degrees: Floats = 1 / np.maximum(np.einsum("kn,kn->k", shares, shares) - 1 / shares.shape[1], _TINY)
+    unevenness = np.einsum("kn,kn->k", shares, shares) - 1 / shares.shape[1]
+    degrees: Floats = _SATTERTHWAITE / np.maximum(unevenness, _TINY)
     return degrees
-
-
-class _Powers(NamedTuple):
-    """One environment's centred columns, divided by the residual standard deviation of the straight fit."""
-
-    response: Floats
-    regressors: Floats
-    powers: Floats
-    gram: Floats  # of the response and the powers, after regressing them on the regressors
-    deviation: float
-
-    @classmethod
-    def of(cls, block: Floats, products: Sequence[tuple[int, int]]) -> "_Powers":
-        count, squares = len(block) - 1, block[1:] * block[1:]
-        crossed = [block[1 + a] * block[1 + b] for a, b in products]
-        columns = np.vstack([block[1:], block[0], squares, squares * block[1:], *crossed])
-        columns -= columns.mean(axis=1, keepdims=True)
-        gram = columns @ columns.T
-        straight = np.linalg.lstsq(gram[:count, :count], gram[:count, count:])[0]
-        left = gram[count:, count:] - gram[count:, :count] @ straight
-        noise = max(left[0, 0], 1e-13 * gram[count, count], _TINY) / columns.shape[1]
-        columns /= math.sqrt(noise)
-        return cls(columns[count], columns[:count], columns[count + 1 :], left / noise, math.sqrt(noise))
-
-
-def _faded_changes(sides: Sequence[_Powers], directions: Floats) -> list[bool]:
-    first, second = sides
-    design = np.block(
-        [
-            [np.zeros_like(first.regressors), second.regressors],
-            [first.regressors, second.regressors],
-            [directions.T @ first.powers, directions.T @ second.powers],
-        ]
-    )
-    fit, count = robust_fit(design, np.concatenate([first.response, second.response])), len(first.regressors)
-    changes = abs(fit.coefficients[:count])
-    errors = np.sqrt(fit.covariance.diagonal()[:count])
-    # The spread of each regressor that the others leave, in the larger residual standard deviation.
-    linear = np.hstack([side.regressors * side.deviation for side in sides]) / max(
-        first.deviation, second.deviation
-    )
-    spreads = (len(fit.residuals) * np.linalg.pinv(linear @ linear.T).diagonal()) ** -0.5
-    faded: list[bool] = ((changes < _LEAST_Z * errors) | (changes * spreads < _LEAST_EFFECT)).tolist()
-    return faded

@@ -1,8 +1,7 @@
 """The learned order as the rest of the method needs it: parents, suspected changes, and identified arrows."""
 
 import graphlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,58 +18,62 @@ _KNOWN, _IMPLIED = 4, 2  # strengths of a pull. The search's own trials have 1.
 _MOST_TURNS = 5
 
 
-class Structure(NamedTuple):
-    """Variables are given by position.
+class Structure:
+    """Learns the order under the knowledge. Variables are given by position.
 
     Attributes
     ----------
     suspects
         The edges (parent, child) that the score marks as changed.
-    identified
-        The suspects whose direction the data settle, and any such arrows that the knowledge rules out.
+    clashes
+        Arrows that the data alone identify, and that the knowledge rules out.
     """
 
-    parents: tuple[tuple[int, ...], ...]
-    suspects: tuple[Arrow, ...]
-    identified: tuple[Arrow, ...]
+    def __init__(self, score: Score, names: Sequence[str], knowledge: Knowledge, seed: int) -> None:
+        self._least_margin = _MARGIN_IN_CHANGES * score.change_penalty
+        self._names, self._knowledge = names, knowledge
+        self._search = OrderSearch(score, range(len(names)), seed)
+        self._search.improve()
+        self.clashes: list[Arrow] = []
+        if knowledge.precedence or knowledge.forbidden:
+            edges = self._search.edges().tolist()
+            self.clashes = self.identified([(a, b) for a, b, _ in edges if not self._allows(a, b)])
+            self._search = OrderSearch(score, _known_order(names, knowledge), seed)
+            self._search.pull[:] = _known_pull(names, knowledge)
+            self._search.improve()
+            self._turn_forbidden()
+        parents: list[list[int]] = [[] for _ in names]
+        for parent, child, _ in sorted(self._search.edges().tolist()):
+            parents[child].append(parent)
+        self.parents = tuple(map(tuple, parents))
+        self.suspects = self._suspects()
 
+    @property
+    def ran_out(self) -> bool:
+        return self._search.ran_out
 
-def learn_structure(score: Score, names: Sequence[str], knowledge: Knowledge, seed: int) -> Structure:
-    def ruled_out(arrows: Sequence[Arrow]) -> list[Arrow]:
-        return [(a, b) for a, b in arrows if not knowledge.allows(names[a], names[b])]
+    def identified(self, arrows: Collection[Arrow]) -> list[Arrow]:
+        """Those of the learned arrows whose direction the data settle."""
+        margins = self._search.margins(np.array(list(arrows), dtype=np.int64).reshape(-1, 2))
+        return [arrow for arrow, margin in zip(arrows, margins, strict=True) if margin > self._least_margin]
 
-    search = OrderSearch(score, range(len(names)), seed)
-    search.improve()
-    clashes: list[Arrow] = []
-    if knowledge.precedence or knowledge.forbidden:
-        clashes = _identified(search, ruled_out([(a, b) for a, b, _ in search.edges().tolist()]), score)
-        search = OrderSearch(score, _known_order(names, knowledge), seed)
-        search.pull[:] = _known_pull(names, knowledge)
+    def _allows(self, source: int, target: int) -> bool:
+        return self._knowledge.allows(self._names[source], self._names[target])
+
+    def _suspects(self) -> list[Arrow]:
+        return sorted((a, b) for a, b, state in self._search.edges().tolist() if state != SHARED)
+
+    def _turn_forbidden(self) -> None:
+        """A forbidden arrow says nothing about the order, until its pair turns out to have changed."""
+        pull = self._search.pull
         for _ in range(_MOST_TURNS):
-            search.improve()
-            # A forbidden arrow says nothing about the order, until its pair turns out to have changed.
-            turned = [(a, b) for a, b in ruled_out(_suspects(search)) if not search.pull[a, b]]
-            turned = [(a, b) for a, b in turned if knowledge.allows(names[b], names[a])]
+            turned = [(a, b) for a, b in self._suspects() if not (self._allows(a, b) or pull[a, b])]
+            turned = [(a, b) for a, b in turned if self._allows(b, a)]
             if not turned:
-                break
+                return
             for a, b in turned:
-                search.pull[b, a], search.pull[a, b] = _IMPLIED, -_IMPLIED
-    parents: list[list[int]] = [[] for _ in names]
-    for parent, child, _ in search.edges().tolist():
-        parents[child].append(parent)
-    suspects = _suspects(search)
-    identified = _identified(search, suspects, score) + clashes
-    return Structure(tuple(tuple(sorted(each)) for each in parents), tuple(suspects), tuple(identified))
-
-
-def _suspects(search: OrderSearch) -> list[Arrow]:
-    return sorted((parent, child) for parent, child, state in search.edges().tolist() if state != SHARED)
-
-
-def _identified(search: OrderSearch, arrows: Sequence[Arrow], score: Score) -> list[Arrow]:
-    margins = search.margins(np.array(arrows, dtype=np.int64).reshape(-1, 2))
-    least = _MARGIN_IN_CHANGES * score.change_penalty
-    return [arrow for arrow, margin in zip(arrows, margins, strict=True) if margin > least]
+                pull[b, a], pull[a, b] = _IMPLIED, -_IMPLIED
+            self._search.improve()
 
 
 def _known_order(names: Sequence[str], knowledge: Knowledge) -> list[int]:
