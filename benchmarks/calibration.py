@@ -31,9 +31,8 @@ class PrintedPermutationTest(EqualityTest):
 
     def compare(self, response, regressor, given):
         design = np.column_stack([self.rows[:, [regressor, *given]], np.ones(len(self.rows))])
-        products = (design[:, :, None] * np.column_stack([design, self.rows[:, response]])[:, None]).reshape(
-            len(design), -1
-        )
+        extended = np.column_stack([design, self.rows[:, response]])
+        products = (design[:, :, None] * extended[:, None]).reshape(len(design), -1)
         labels = np.tile(np.arange(len(design)) < self.first_size, (1 + self.draws, 1))
         labels[1:] = np.random.default_rng(0).permuted(labels[1:], axis=1)
         sums = (np.stack([labels, ~labels]) @ products).reshape(2, len(labels), design.shape[1], -1)

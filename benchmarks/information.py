@@ -10,7 +10,8 @@ import numpy as np
 
 import diffsep as ds
 from benchmarks.calibration import draw_samples
-from benchmarks.calibration_cases import Case, additive
+from benchmarks.calibration_cases import Case
+from benchmarks.calibration_laws import additive
 from benchmarks.harness import parse_options, peer_python, print_table, timed
 from diffsep.compiled import serial_blas
 from diffsep.equality.information import conditioning

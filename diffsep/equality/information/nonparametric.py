@@ -9,7 +9,7 @@ and with a correction that errs the other way, and counts only if both are signi
 import functools
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from itertools import compress
 
@@ -39,28 +39,29 @@ class NonparametricTest(InformationTest):
     def __init__(
         self, samples: Samples, *, all_categories: bool = False, alpha: float = 0.05, seed: int = 0
     ) -> None:
-        self.variables, self._alpha = samples.variables, alpha
+        self.variables = samples.variables
         tables, is_category = _typed_tables(samples, all_categories)
         size = min(*samples.sizes, LARGEST_BLOCK)
         self._blocks = [Blocks(rows, is_category, size, seed) for rows in tables]
         self.largest_set = _largest_set(self._blocks, len(self.variables))
         rows = sum(len(blocks.numbers) for blocks in self._blocks)
         self.seconds_per_test = 3e-4 + rows * (5e-8 if is_category.all() else 5e-7 + 3e-10 * size)
-        bytes_per_set = rows * (200 * max(1, self.largest_set) + 8 * len(self.variables))
-        self._given = functools.lru_cache(max(1, _CACHED_BYTES // bytes_per_set))(self._condition)
-        self._compared = functools.lru_cache(100_000)(self._compare)
+        bytes_per_set = rows * (250 * max(1, self.largest_set) + 8 * len(self.variables))
+        # Cached methods would make a cycle, and hold all this memory until the collector came by.
+        cache = functools.lru_cache(max(1, _CACHED_BYTES // bytes_per_set))
+        self._given = cache(functools.partial(_condition, self._blocks))
+        self._compared = functools.lru_cache(100_000)(functools.partial(_compare, self._given, alpha))
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
         return self._compared(*sorted((response, regressor)), given)
 
     def independence_p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
         first, second = next(estimates(self._given(given), x, y, given))
-        p_value = (
-            math.erfc((first.value + second.value) / math.sqrt(2 * (first.variance + second.variance))) / 2
-        )
+        total = (first.value + second.value) / math.sqrt(first.variance + second.variance)
+        p_value = math.erfc(total / math.sqrt(2)) / 2
         if x in self._blocks[0].codes or y in self._blocks[0].codes:
             return p_value
-        # A weak monotone dependence shows far sooner in the correlation of the residuals' ranks.
+        # A weak monotone dependence shows far sooner in the correlation of the residuals.
         statistic = sum(correlation_statistic(view, x, y) for view in self._given(given))
         return min(1.0, 2 * p_value, 2 * math.exp(-statistic / 2))
 
@@ -75,24 +76,32 @@ class NonparametricTest(InformationTest):
             with lock:
                 advance(done)
 
-        spread = threaded if self.seconds_per_test < _PROMPT_SECONDS else map
+        apply = threaded if self.seconds_per_test < _PROMPT_SECONDS else map
         try:
-            return list(spread(lambda one: EqualityTest.scan(self, [one], size, alpha, tick)[0], questions))
+            return list(apply(lambda one: EqualityTest.scan(self, [one], size, alpha, tick)[0], questions))
         finally:
             ended.set()
 
-    def _condition(self, given: tuple[int, ...]) -> list[Conditioning]:
-        return [Conditioning(blocks, given) for blocks in self._blocks]
 
-    def _compare(self, x: int, y: int, given: tuple[int, ...]) -> Comparison:
-        statistics, values = [], []
-        for first, second in estimates(self._given(given), x, y, given):
-            statistics.append((second.value - first.value) / math.sqrt(first.variance + second.variance))
-            values = [max(0.0, first.value), max(0.0, second.value)]
-            p_value = math.erfc(max(0, min(statistics), -max(statistics)) / math.sqrt(2))
-            if p_value > self._alpha:
-                break
-        return Comparison(p_value, *values)
+def _condition(environments: list[Blocks], given: tuple[int, ...]) -> list[Conditioning]:
+    return [Conditioning(blocks, given) for blocks in environments]
+
+
+def _compare(
+    views: Callable[[tuple[int, ...]], list[Conditioning]],
+    alpha: float,
+    x: int,
+    y: int,
+    given: tuple[int, ...],
+) -> Comparison:
+    statistics = []
+    for first, second in estimates(views(given), x, y, given):
+        statistics.append((second.value - first.value) / math.sqrt(first.variance + second.variance))
+        weakest = max(0, min(statistics), -max(statistics))  # zero if their signs differ
+        p_value = math.erfc(weakest / math.sqrt(2))
+        if p_value > alpha:
+            break
+    return Comparison(p_value, max(0.0, first.value), max(0.0, second.value))
 
 
 def _typed_tables(samples: Samples, all_categories: bool) -> tuple[list[Floats], NDArray[np.bool_]]:
