@@ -32,14 +32,14 @@ class BatchFacts(Facts):
         first = self._table(lambda option: isinstance(option, Edge) and option.is_in(1))
         second = self._table(lambda option: isinstance(option, Edge) and option.is_in(2))
         self._graphs = GraphFacts(first, second, self._table(is_change), self.everyone, reading)
-        self._models: dict[int, Model] = {}
+        self.models: dict[int, Model] = {}
         self._equalities: dict[str, dict[tuple[int, int, int], Bits]] = {}
         self._outputs: dict[str, Output] = {}
 
     def model(self, structure: int) -> Model:
-        if structure not in self._models:
-            self._models[structure] = self._space.model(self._digits[:, structure].tolist())
-        return self._models[structure]
+        if structure not in self.models:
+            self.models[structure] = self._space.model(self._digits[:, structure].tolist())
+        return self.models[structure]
 
     def edge(self, source: int, target: int, graph: int) -> Bits:
         return self._graph(graph).edges[source][target] if source < target else 0

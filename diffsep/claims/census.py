@@ -3,8 +3,10 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from diffsep.claims.batch_facts import BatchFacts
 from diffsep.claims.catalog import CLAIMS
 from diffsep.claims.checkpoint import Checkpoint
 from diffsep.claims.claim import Claim
@@ -63,33 +65,34 @@ def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, r
         return largest
     if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
         raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
-    size, chunk_seconds = _probe(claims, scope, largest)
-    seconds = remaining / size * chunk_seconds / workers
+    size, seconds_each = _probe(claims, scope, largest, MAX_SECONDS * workers / remaining)
+    seconds = remaining * seconds_each / workers
     if seconds > MAX_SECONDS:
         raise LimitError(_refusal(remaining, f"about {duration(seconds)}", workers))
     if seconds > _ANNOUNCE_SECONDS:
         hint = "" if resumable else " With --checkpoint FILE it can resume after an interruption."
-        log.warning("Trying %s structures may take %s.%s", f"{remaining:,}", duration(seconds), hint)
+        log.warning("Trying %s structures may take up to %s.%s", f"{remaining:,}", duration(seconds), hint)
     return size
 
 
-def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, float]:
-    """Time growing chunks, until one is long enough to outweigh the fixed cost of a chunk."""
-
-    def timed(size: int) -> float:
-        # The first structures have no edges to speak of, so look further on.
-        start = (scope.structures - size) * 37 // 101
+def _probe(claims: Sequence[Claim], scope: Scope, largest: int, affordable: float) -> tuple[int, float]:
+    """Time growing chunks. Returns the size to use, and the seconds that a structure takes at most."""
+    _tally_chunk([CLAIMS["proposition-2"]], replace(scope, nodes=2), range(1))  # compiles and loads
+    size = 1
+    while True:
+        start = (scope.structures - size) * 37 // 101  # the first structures have few edges
         started = time.process_time()
-        _tally_chunk(claims, scope, range(start, start + size))
-        return time.process_time() - started
-
-    timed(1)  # compiles and loads
-    size, fixed = 1, timed(1)
-    seconds = fixed
-    while size < largest and seconds < max(_CHUNK_SECONDS / 2, 8 * fixed):
+        facts = BatchFacts(scope.space, scope.batch(start, start + size), scope.reading)
+        for claim in claims:
+            claim.judge(facts)
+        seconds = time.process_time() - started
+        # A larger chunk costs less for each structure, unless the predicates look at models one by one.
+        if facts.models and size > 1 and seconds > _CHUNK_SECONDS / 2:
+            return size, seconds / size
+        settled = seconds / size < affordable or (scope.is_exhaustive and size > 1000)
+        if size == largest or (seconds > _CHUNK_SECONDS and settled and not facts.models):
+            return largest, seconds / size
         size = min(largest, size * 8)
-        seconds = timed(size)
-    return size, seconds
 
 
 def _refusal(structures: int, length: str, workers: int) -> str:

@@ -1,17 +1,15 @@
 """Definitions 2 to 4 and the invariance criterion, restated for a whole batch of structures.
 
-Nodes are positions in the causal order, and a conditioning set is an integer with a bit for each node. An
-edge points from its smaller end to its larger, so a sequence of nodes fixes its own colliders, and only
-whether the path exists and is active varies between structures. Tests tie this to the public functions.
+Nodes are positions in the causal order, so an edge points from its smaller end to its larger. A conditioning
+set is an integer with a bit for each node. Tests tie all of this to the public functions.
 """
 
-from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
 from diffsep.claims.bits import Bits, union
 from diffsep.separation.reading import Reading
 
-Path = tuple[int, ...]
 Table = list[list[Bits]]
 
 
@@ -25,42 +23,22 @@ class Graph:
         for u in self.nodes:
             for v in self.nodes[u + 1 :]:
                 self.reaches[u][v] = union(self.reaches[u][w] & edges[w][v] for w in range(u, v))
-        self._opened: dict[int, list[Bits]] = {}
         self._connected: dict[tuple[int, int], tuple[list[Bits], list[Bits]]] = {}
-
-    def opened(self, given: int) -> list[Bits]:
-        """For each node, where it has a descendant in `given`."""
-        if given not in self._opened:
-            self._opened[given] = [union(row[z] for z in members(given)) for row in self.reaches]
-        return self._opened[given]
-
-    def active_paths(self, start: int, given: int) -> Iterator[tuple[Path, Bits]]:
-        """Each path from `start`, with the structures in which it exists and no inner node blocks it."""
-        opened = self.opened(given)
-        waiting: list[tuple[Path, Bits]] = [((start,), self.everyone)]
-        while waiting:
-            path, active = waiting.pop()
-            last = path[-1]
-            for node in self.nodes:
-                collider = len(path) > 1 and path[-2] < last > node
-                if node in path or (given >> last & 1 and not collider):
-                    continue
-                longer = active & self.edges[last][node]
-                if longer := longer & opened[last] if collider else longer:
-                    waiting.append(((*path, node), longer))
-                    yield waiting[-1]
 
     def connected(self, start: int, given: int) -> tuple[list[Bits], list[Bits]]:
         """For each node, where it is d-connected to `start`, and where its noise is."""
         if (start, given) not in self._connected:
-            heads, tails = [0] * len(self.nodes), [0] * len(self.nodes)
-            tails[start] = self.everyone
-            for path, active in self.active_paths(start, given):
-                (heads if path[-2] < path[-1] else tails)[path[-1]] |= active
-            variables, noises = [], []
-            for node, opened in enumerate(self.opened(given)):
-                variables.append(0 if given >> node & 1 else heads[node] | tails[node])
-                noises.append(heads[node] & opened | (0 if given >> node & 1 else tails[node]))
+            variables = [self.everyone if node == start else 0 for node in self.nodes]
+            noises, before = variables.copy(), None
+            while noises != before:  # Bayes-Ball: up to the parents, and then down to the children
+                before = noises.copy()
+                for u in reversed(self.nodes):
+                    if not given >> u & 1:
+                        noises[u] |= union(noises[v] & self.edges[u][v] for v in self.nodes[u + 1 :])
+                        variables[u] |= noises[u]
+                for v in self.nodes:
+                    arriving = union(variables[u] & self.edges[u][v] for u in range(v) if variables[u])
+                    (noises if given >> v & 1 else variables)[v] |= arriving
             self._connected[start, given] = variables, noises
         return self._connected[start, given]
 
@@ -76,6 +54,7 @@ class GraphFacts:
         self.nodes = self.union.nodes
         self.targets = [union(differs[v][:v]) for v in self.nodes]
         self._path_graphs = self.environments if reading.per_environment else (self.union,)
+        # Definition 2: an inner node has a target among its ancestors.
         self._below_target = [
             union(
                 self.targets[u] & self.union.reaches[u][v] for u in range(v + (not reading.strict_ancestors))
@@ -83,21 +62,14 @@ class GraphFacts:
             for v in self.nodes
         ]
         self._unseparated: dict[tuple[int, int], list[Bits]] = {}
-        self._relevant: dict[Path, Bits] = {}
-        self._above: dict[int, list[Bits]] = {}
-        self._joined: dict[tuple[int, int], list[Bits]] = {}
+        self._joined: dict[int, list[Bits]] = {}
         self._fed: dict[tuple[Graph, int, int], list[Bits]] = {}
 
     def diff_separated(self, x: int, y: int, given: int) -> Bits:
         """Definition 4."""
         if (x, given) not in self._unseparated:
-            unseparated = self._unseparated[x, given] = [0] * len(self.nodes)
-            for graph in self._path_graphs:
-                for path, active in graph.active_paths(x, given):
-                    if not given >> path[-1] & 1:
-                        clauses = self._clause_1(path, given) | self._clause_2(path, given)
-                        relevant = self._diff_relevant(path) | clauses | self._clause_3(path, given)
-                        unseparated[path[-1]] |= active & relevant
+            reached = [self._relevant_paths(graph, x, given) for graph in self._path_graphs]
+            self._unseparated[x, given] = [union(bits) for bits in zip(*reached, strict=True)]
         return self.everyone ^ self._unseparated[x, given][y]
 
     def invariant(self, response: int, regressor: int, given: int) -> Bits:
@@ -109,38 +81,63 @@ class GraphFacts:
             depends |= self._noise_term(graph, left, right)
         return self.everyone ^ depends
 
-    def _diff_relevant(self, path: Path) -> Bits:
-        """Definition 2: an edge of D, or an inner node with a target among its ancestors."""
-        if path not in self._relevant:
-            before = self._diff_relevant(path[:-1]) | self._below_target[path[-2]] if len(path) > 2 else 0
-            self._relevant[path] = before | self.differs[path[-2]][path[-1]]
-        return self._relevant[path]
+    def _relevant_paths(self, graph: Graph, start: int, given: int) -> list[Bits]:
+        """For each node, where a path from `start` is active, and diff-relevant or conditionally so.
 
-    def _clause_1(self, path: Path, given: int) -> Bits:
-        """A collider has a descendant that is a target in the set."""
-        return union(self._above_target(given)[node] for node in _colliders(path))
+        Each clause looks at one edge or node of the path. So paths that have the same nodes and end alike are
+        extended together, as the structures in which one is active, and those in which one is relevant too.
+        """
+        opened = [union(row[z] for z in members(given)) for row in graph.reaches]
+        # What makes a path relevant at each node, by its role. An end has two: left by a tail, or entered.
+        as_collider = [self._below_target[v] | self._clause_1(v, given) for v in self.nodes]
+        as_non_collider = [self._below_target[v] | self._clause_2(v, given) for v in self.nodes]
+        joined = [self._clause_2(v, given) if self.reading.endpoints else 0 for v in self.nodes]
+        as_end = [(joined[v], joined[v] | self._clause_3(v, given)) for v in self.nodes]
 
-    def _clause_2(self, path: Path, given: int) -> Bits:
-        """An active path joins a non-collider to a target in the set that is off the path."""
-        nodes = [n for n in (path if self.reading.endpoints else path[1:-1]) if n not in _colliders(path)]
-        return union(self._joined_to(z, given)[n] for z in members(given) if z not in path for n in nodes)
+        found = [0] * len(self.nodes)
+        paths = {(1 << start, start, False): (self.everyone, 0)}  # by nodes, last node, and whether entered
+        while paths:
+            longer: dict[tuple[int, int, bool], tuple[Bits, Bits]] = {}
+            for (visited, last, entered), (active, relevant) in paths.items():
+                found[last] |= relevant | active & as_end[last][entered]
+                for node, edge in enumerate(graph.edges[last]):
+                    collider = entered and node < last
+                    if visited >> node & 1 or (given >> last & 1 and not collider):
+                        continue
+                    if step := active & edge & opened[last] if collider else active & edge:
+                        inner = as_collider[last] if collider else as_non_collider[last]
+                        here = as_end[last][node < last] if last == start else inner
+                        key = visited | 1 << node, node, last < node
+                        old = longer.get(key, (0, 0))
+                        longer[key] = (
+                            old[0] | step,
+                            old[1] | step & (relevant | here | self.differs[last][node]),
+                        )
+            paths = longer
+        return found
 
-    def _clause_3(self, path: Path, given: int) -> Bits:
-        """The path points into an endpoint that has a descendant that is a target in the set."""
-        ends = ((path[0], path[1]), (path[-1], path[-2]))
-        return union(self._above_target(given)[end] for end, neighbour in ends if neighbour < end)
+    def _clause_1(self, collider: int, given: int) -> Bits:
+        """The collider has a descendant that is a target in the set."""
+        return self._above_target(collider, given)
 
-    def _above_target(self, given: int) -> list[Bits]:
-        if given not in self._above:
-            rows = self.union.reaches
-            self._above[given] = [union(row[z] & self.targets[z] for z in members(given)) for row in rows]
-        return self._above[given]
+    def _clause_2(self, non_collider: int, given: int) -> Bits:
+        """An active path joins the non-collider to a target in the set.
 
-    def _joined_to(self, z: int, given: int) -> list[Bits]:
-        if (z, given) not in self._joined:
-            joined = [graph.connected(z, given ^ 1 << z)[0] for graph in self._path_graphs]
-            self._joined[z, given] = [self.targets[z] & union(bits) for bits in zip(*joined, strict=True)]
-        return self._joined[z, given]
+        The target should be off the path, but on an active path it would be a collider that meets clause 1.
+        """
+        if given not in self._joined:
+            joined = self._joined[given] = [0] * len(self.nodes)
+            for z, graph in product(members(given), self._path_graphs):
+                for node, connected in enumerate(graph.connected(z, given ^ 1 << z)[0]):
+                    joined[node] |= connected & self.targets[z]
+        return self._joined[given][non_collider]
+
+    def _clause_3(self, endpoint: int, given: int) -> Bits:
+        """The endpoint, which the path points into, has a descendant that is a target in the set."""
+        return self._above_target(endpoint, given)
+
+    def _above_target(self, node: int, given: int) -> Bits:
+        return union(self.union.reaches[node][z] & self.targets[z] for z in members(given))
 
     def _first_term(self, graph: Graph, left: tuple[int, int], right: tuple[int, int]) -> Bits:
         """A changed edge u -> v has v in N(X|Z) and u in A(Y|Z,X)."""
@@ -173,9 +170,3 @@ class GraphFacts:
 @cache
 def members(given: int) -> tuple[int, ...]:
     return tuple(node for node in range(given.bit_length()) if given >> node & 1)
-
-
-def _colliders(path: Path) -> list[int]:
-    return [
-        node for before, node, after in zip(path, path[1:], path[2:], strict=False) if before < node > after
-    ]

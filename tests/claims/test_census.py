@@ -132,12 +132,12 @@ def test_a_hopeless_census_is_refused(nodes):
 
 
 def test_the_estimate_counts_the_workers(monkeypatch, caplog):
-    monkeypatch.setattr(census, "_probe", lambda *_: (100_000, 1.0))
+    monkeypatch.setattr(census, "_probe", lambda *_: (100_000, 1e-5))
     scope = ds.check("proposition-3", nodes=6, search="random", samples=1).scope
     with pytest.raises(LimitError, match="about 4 days on 1 worker"):
         census._plan([], scope, 5**15, workers=1, resumable=False)
     census._plan([], scope, 5**15, workers=8, resumable=False)
-    assert "may take 11 hours. With --checkpoint" in caplog.text
+    assert "may take up to 11 hours. With --checkpoint" in caplog.text
 
 
 @pytest.mark.slow
