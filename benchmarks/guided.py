@@ -80,8 +80,8 @@ def accuracy(options, peers):
         rows.append([name, len(problems), ours, ldiffpc, "timed out" if dci is None else dci, ratio])
         rows[-1] += _arrow_shares(counts)
     print_table(
-        f"Skeleton error (1 - F1). DCI at its best thresholds; LDiffPC's sets capped at {CAPPED_SET_SIZE} past "
-        f"{EXHAUSTIVE_VARIABLES} variables. An arrow on a false edge counts as wrong",
+        f"Skeleton error (1 - F1). DCI at its best thresholds; LDiffPC's sets capped at {CAPPED_SET_SIZE} "
+        f"past {EXHAUSTIVE_VARIABLES} variables. An arrow on a false edge counts as wrong",
         ["setting", "seeds", "guided", "LDiffPC", "DCI", "guided / DCI", "oriented", "arrows right"],
         [*rows, ["all", "", "", "", "", "", *_arrow_shares(totals)]],
     )
@@ -98,7 +98,7 @@ def _error(answers, problems):
 
 
 def _best_dci_error(peers, problems, thresholds):
-    """The least mean error of the thresholds that never timed out, or None. The peers share the thresholds."""
+    """The least mean error among the thresholds that never timed out, or None. Each peer takes some."""
 
     def errors(peer, share):
         found = []
