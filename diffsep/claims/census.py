@@ -65,20 +65,20 @@ def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, r
         return largest
     if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
         raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
-    size, seconds_each = _probe(claims, scope, largest, MAX_SECONDS * workers / remaining)
+    size, seconds_each = _probe(claims, scope, largest)
     seconds = remaining * seconds_each / workers
     if seconds > MAX_SECONDS:
         raise LimitError(_refusal(remaining, f"about {duration(seconds)}", workers))
     if seconds > _ANNOUNCE_SECONDS:
         hint = "" if resumable else " With --checkpoint FILE it can resume after an interruption."
-        log.warning("Trying %s structures may take up to %s.%s", f"{remaining:,}", duration(seconds), hint)
+        log.warning("Trying %s structures may take %s.%s", f"{remaining:,}", duration(seconds), hint)
     return size
 
 
-def _probe(claims: Sequence[Claim], scope: Scope, largest: int, affordable: float) -> tuple[int, float]:
-    """Time growing chunks. Returns the size to use, and the seconds that a structure takes at most."""
+def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, float]:
+    """Time growing chunks. Returns the size to use, and the seconds that a structure will take."""
     _tally_chunk([CLAIMS["proposition-2"]], replace(scope, nodes=2), range(1))  # compiles and loads
-    size = 1
+    size, before = 1, 0.0
     while True:
         start = (scope.structures - size) * 37 // 101  # the first structures have few edges
         started = time.process_time()
@@ -89,10 +89,11 @@ def _probe(claims: Sequence[Claim], scope: Scope, largest: int, affordable: floa
         # A larger chunk costs less for each structure, unless the predicates look at models one by one.
         if facts.models and size > 1 and seconds > _CHUNK_SECONDS / 2:
             return size, seconds / size
-        settled = seconds / size < affordable or (scope.is_exhaustive and size > 1000)
-        if size == largest or (seconds > _CHUNK_SECONDS and settled and not facts.models):
-            return largest, seconds / size
-        size = min(largest, size * 8)
+        if size == largest or (size > 8 and seconds > _CHUNK_SECONDS):
+            # Carry the last step's growth on to a whole chunk.
+            power = min(1, max(0.5, math.log(seconds / before, 8))) if before and seconds else 1
+            return largest, seconds * (largest / size) ** power / largest
+        size, before = min(largest, size * 8), seconds
 
 
 def _refusal(structures: int, length: str, workers: int) -> str:

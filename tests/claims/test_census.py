@@ -137,7 +137,7 @@ def test_the_estimate_counts_the_workers(monkeypatch, caplog):
     with pytest.raises(LimitError, match="about 4 days on 1 worker"):
         census._plan([], scope, 5**15, workers=1, resumable=False)
     census._plan([], scope, 5**15, workers=8, resumable=False)
-    assert "may take up to 11 hours. With --checkpoint" in caplog.text
+    assert "may take 11 hours. With --checkpoint" in caplog.text
 
 
 @pytest.mark.slow
