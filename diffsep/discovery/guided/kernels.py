@@ -46,6 +46,7 @@ class Score(NamedTuple):
     means: Floats
     degrees: Floats
     penalties: Floats  # by state
+    factors: Floats  # by which each penalty multiplies a residual sum of squares
     change_penalty: float  # for a noise variance, or an intercept, that differs
     most_parents: int
     tolerance: float  # costs closer than this are equal
@@ -164,7 +165,7 @@ def _list_steps(
     score: Score, store: Store, family: int, count: int, total: float, w1: float, w2: float
 ) -> None:
     """Store each variable's best state, where it beats the present one. `total` is the weighted misfit."""
-    slots, swept, residuals, penalties = store.slots, store.swept, store.residuals, score.penalties
+    slots, swept, residuals, factors = store.slots, store.swept, store.residuals, score.factors
     rows, size = score.degrees[0] + score.degrees[1], score.scatter.shape[1]
     for j in range(size):
         residuals[5, j] = -1.0
@@ -172,7 +173,7 @@ def _list_steps(
         residuals[5, store.terms[i, 0]] = i
     residuals[5, store.terms[count, 0]] = count
     has_room = slots[family, STEPS] - slots[family, START] < score.most_parents
-    least = total * (1 - math.exp(-min(penalties[SHARED], penalties[FIRST]) / rows))
+    needed = total * (1 - 1 / min(factors[SHARED], factors[FIRST]))
     for j in range(size):
         i, state, without = int(residuals[5, j]), ABSENT, total
         if i == count or (i < 0 and not has_room):
@@ -192,18 +193,24 @@ def _list_steps(
             r1, r2, without = r1 + scale * c1 * b, r2 + scale * c2 * b, total + scale * b * b
         determinant = g1 * g2 - g12 * g12
         is_usable = g1 > _FLOOR * w1 * score.scatter[0, j, j] and g2 > _FLOOR * w2 * score.scatter[1, j, j]
-        both = (g2 * r1 * r1 - 2 * g12 * r1 * r2 + g1 * r2 * r2) / determinant
-        if not is_usable or determinant <= 0 or (i < 0 and both < least):
+        both = g2 * r1 * r1 - 2 * g12 * r1 * r2 + g1 * r2 * r2
+        if (i < 0 and both < needed * determinant) or not is_usable or determinant <= 0:
             continue
-        explained = (0.0, r1 * r1 / g1, r2 * r2 / g2, (r1 + r2) ** 2 / (g1 + g2 + 2 * g12), both)
-        best, most = state, score.tolerance
+        explained = (
+            0.0,
+            r1 * r1 / g1,
+            r2 * r2 / g2,
+            (r1 + r2) ** 2 / (g1 + g2 + 2 * g12),
+            both / determinant,
+        )
+        best, least = state, total * factors[state]
         for other in range(5):
-            left = max((without - explained[other]) / total, _FLOOR)
-            gain = penalties[state] - penalties[other] - rows * math.log(left)
-            if gain > most and other != state:
-                best, most = other, gain
+            misfit = max(without - explained[other], _FLOOR * total) * factors[other]
+            if misfit < least:
+                best, least = other, misfit
         if best != state:
-            store.codes[slots[family, END]], store.gains[slots[family, END]] = j << STATE_BITS | best, most
+            gain = rows * math.log(total * factors[state] / least)
+            store.codes[slots[family, END]], store.gains[slots[family, END]] = j << STATE_BITS | best, gain
             slots[family, END] += 1
 
 

@@ -32,6 +32,7 @@ def joint_score(summary: Summary) -> Score:
         means=np.ascontiguousarray(summary.means),
         degrees=degrees,
         penalties=penalties,
+        factors=np.exp(penalties / degrees.sum()),
         change_penalty=parameter,
         most_parents=min(size - 1, MOST_PARENTS, int(summary.sizes.min()) // ROWS_PER_PARENT),
         tolerance=1e-6 + 1e-12 * float(degrees.sum()),

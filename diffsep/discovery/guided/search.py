@@ -23,7 +23,9 @@ _VARIABLES_IN_RESTARTS = 16
 _WORK_PER_CALL = 10**9
 _BUDGET, _BUDGET_PER_VARIABLE = 4 * 10**10, 2 * 10**8
 _ADOPTED_PER_CALL = 20
-_MOST_SLOTS, _SLOTS_PER_PAIR, _CODES_PER_SLOT = 2**20, 128, 24
+# A store starts small, since touching fresh memory is slow, and is replaced by a larger one when half full.
+_FEWEST_SLOTS, _MOST_SLOTS = 2**13, 2**20
+_SLOTS_PER_PAIR, _GROWTH, _CODES_PER_SLOT = 16, 4, 24
 
 
 class OrderSearch:
@@ -37,7 +39,8 @@ class OrderSearch:
         self.ran_out = False
         self._score, self._rng = score, np.random.default_rng(seed)
         self._budget = self._work_left = _BUDGET + _BUDGET_PER_VARIABLE * len(start)
-        self._order, self._store = _first_order(start, self.pull), _empty_store(score)
+        self._order = _first_order(start, self.pull)
+        self._store = _empty_store(score, max(_FEWEST_SLOTS, _SLOTS_PER_PAIR * len(start) ** 2))
         self._adopt(self._store)
 
     @property
@@ -82,11 +85,14 @@ class OrderSearch:
         for _ in range(_MOST_ROUNDS):
             before, edges, costs = self.cost, self.edges(), self._store.costs[self._order.families]
             is_new, challenged = costs != challenged, costs
-            trials = _trials(edges[is_new[edges[:, :2]].any(axis=1)])
+            edges = edges[is_new[edges[:, :2]].any(axis=1)]
+            # Moving the head is nearly always enough. Changed edges matter most, and get both ways.
+            is_shared = edges[:, 2] == kernels.SHARED
+            trials = np.vstack([_trials(edges[is_shared])[1::2], _trials(edges[~is_shared])])
             self._challenge(self._rng.permutation(trials), "Improving the order")
-            self._descend()
             if self.cost > before - _LEAST_GAIN:
                 break
+            self._descend()
 
     def _descend(self) -> None:
         pending, first = self._order.pending, 0
@@ -115,7 +121,7 @@ class OrderSearch:
             return 0
         slots, codes, _ = self._store.used
         if 2 * slots > len(self._store.slots) or 2 * codes > len(self._store.codes):
-            old, self._store = self._store, _empty_store(self._score)
+            old, self._store = self._store, _empty_store(self._score, _GROWTH * len(self._store.slots))
             self._adopt(old)
         done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins)
         self._work_left -= int(self._store.used[kernels.WORK])
@@ -146,9 +152,9 @@ def _trials(arrows: Integers) -> Integers:
     return np.ascontiguousarray(arrows[:, [0, 1, 0, 0, 1, 1]]).reshape(-1, 3)
 
 
-def _empty_store(score: Score) -> Store:
+def _empty_store(score: Score, wanted: int) -> Store:
     size, terms = score.scatter.shape[1], 2 * score.most_parents + 1
-    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(_SLOTS_PER_PAIR * size * size)))
+    slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(wanted)))
     costs = np.empty(slots)
     costs[kernels.NO_FAMILY] = math.inf
     return Store(
