@@ -1,6 +1,6 @@
 """I(X;Y|Z) of categories, from the counts of their cells.
 
-A row's term is ψ(n_xyz) + ψ(n_z) - ψ(n_xz) - ψ(n_yz). With ψ in place of the logarithm (Grassberger, 1988)
+A row's term is ψ(n_xyz) + ψ(n_z) - ψ(n_xz) - ψ(n_yz). With ψ in place of the logarithm,
 the bias falls exponentially with the cells' expected counts, where the plug-in estimate's falls as 1/n.
 """
 

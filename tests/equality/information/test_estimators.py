@@ -90,7 +90,7 @@ def test_counts_give_the_information_of_bits():
 
 
 def test_a_mixture_of_uniforms_has_its_closed_form():
-    """Gao et al. (2017): X is uniform on m values, and Y on [X, X + 2]."""
+    """X is uniform on m values, and Y on [X, X + 2]."""
     rng = np.random.default_rng(4)
     x = rng.integers(5, size=8000)
     y, expected = x + 2 * rng.random(len(x)), math.log(5) - 4 / 5 * math.log(2)
