@@ -73,7 +73,7 @@ def _parse(text: str) -> Any:
         depth += (token.type == "LBRACE") - (token.type == "RBRACE")
         if depth > MAX_NESTING:
             raise LimitError(f"Line {token.line}: braces are nested past the limit of {MAX_NESTING} levels.")
-    return parser.feed_eof(token)
+    return parser.feed_eof(token)  # type: ignore[no-untyped-call]
 
 
 @functools.cache
