@@ -242,15 +242,15 @@ def _evaluate(score: Score, store: Store, v: int, family: int) -> None:
 
 
 @_helper
-def _altered(score: Score, store: Store, v: int, family: int, step: int) -> int:
-    """The family of v that one step leads to."""
+def _altered(score: Score, store: Store, v: int, parents: NDArray[np.int32], step: int) -> int:
+    """The family of v that one step from these parents leads to. It is fitted if it is new."""
     slots, codes, start = store.slots, store.codes, store.used[CODES]
     if 4 * store.used[SLOTS] > 3 * len(slots) or start + 2 * score.scatter.shape[1] > len(codes):
         return NO_FAMILY
     key, end = store.hashes[v << STATE_BITS], start
-    for at in range(slots[family, START], slots[family, STEPS] + 1):
-        is_step = at == slots[family, STEPS]
-        code = step if is_step else codes[at]
+    for at in range(len(parents) + 1):
+        is_step = at == len(parents)
+        code = step if is_step else parents[at]
         if code & STATE_MASK != ABSENT and (is_step or code >> STATE_BITS != step >> STATE_BITS):
             key ^= store.hashes[code]
             codes[end] = code
@@ -280,7 +280,7 @@ def _settle(score: Score, store: Store, position: Integers, v: int, family: int,
                 step, most = codes[at], store.gains[at]
         if step < 0:
             return family
-        other = _altered(score, store, v, family, step)
+        other = _altered(score, store, v, codes[slots[family, START] : slots[family, STEPS]], step)
         if most < math.inf and not store.costs[other] < store.costs[family]:
             return family
         family = other
@@ -359,10 +359,8 @@ def _descend(score: Score, store: Store, order: Order, first: int, work: int) ->
 def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integers) -> None:
     """Bring these variables' families over from an old store, and settle them among the predecessors."""
     for v in variables:
-        known, family = order.families[v], _whole(NO_FAMILY)
-        family = _altered(score, store, v, family, v << STATE_BITS)
-        for at in range(old.slots[known, START], old.slots[known, STEPS]):
-            family = _altered(score, store, v, family, _whole(old.codes[at]))
+        start, end = old.slots[order.families[v], START], old.slots[order.families[v], STEPS]
+        family = _altered(score, store, v, old.codes[start:end], v << STATE_BITS | ABSENT)
         order.families[v] = _settle(score, store, order.position, v, family, order.position[v])
 
 

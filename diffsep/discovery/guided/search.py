@@ -22,7 +22,7 @@ _VARIABLES_IN_RESTARTS = 16
 # In the kernels' units of work. A call is short enough for Ctrl-C; only dense relations use up the budget.
 _WORK_PER_CALL = 10**9
 _BUDGET, _BUDGET_PER_VARIABLE = 4 * 10**10, 2 * 10**8
-_ADOPTED_PER_CALL = 20
+_PAIRS_PER_CALL = 10_000
 # A store starts small, since touching fresh memory is slow, and is replaced by a larger one when half full.
 _FEWEST_SLOTS, _MOST_SLOTS = 2**13, 2**20
 _SLOTS_PER_PAIR, _GROWTH, _CODES_PER_SLOT = 16, 4, 24
@@ -41,7 +41,7 @@ class OrderSearch:
         self._budget = self._work_left = _BUDGET + _BUDGET_PER_VARIABLE * len(start)
         self._order = _first_order(start, self.pull)
         self._store = _empty_store(score, max(_FEWEST_SLOTS, _SLOTS_PER_PAIR * len(start) ** 2))
-        self._adopt(self._store)
+        self._find_families()
 
     @property
     def cost(self) -> float:
@@ -62,7 +62,7 @@ class OrderSearch:
         for _ in range(_VARIABLES_IN_RESTARTS // len(self.pull)):
             order, store, to_beat = self._order, self._store, (self._strain(), self.cost - _LEAST_GAIN)
             self._order = _first_order(self._rng.permutation(len(self.pull)), self.pull)
-            self._adopt(store)
+            self._find_families()
             self._climb()
             if (self._strain(), self.cost) >= to_beat:
                 self._order, self._store = order, store
@@ -119,19 +119,28 @@ class OrderSearch:
         if self._work_left <= 0:
             self.ran_out = True
             return 0
-        slots, codes, _ = self._store.used
-        if 2 * slots > len(self._store.slots) or 2 * codes > len(self._store.codes):
-            old, self._store = self._store, _empty_store(self._score, _GROWTH * len(self._store.slots))
-            self._adopt(old)
+        self._make_room()
         done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins)
         self._work_left -= int(self._store.used[kernels.WORK])
         self._store.used[kernels.WORK] = 0
         return done
 
-    def _adopt(self, old: Store) -> None:
-        for start in range(0, len(self.pull), _ADOPTED_PER_CALL):
-            variables = self._order.sequence[start : start + _ADOPTED_PER_CALL]
-            kernels.adopt(self._score, self._store, self._order, old, variables)
+    def _find_families(self) -> None:
+        for variables in self._in_batches(self._order.sequence):
+            self._make_room()
+            kernels.adopt(self._score, self._store, self._order, self._store, variables)
+
+    def _make_room(self) -> None:
+        """Once the store is half full, keep only the families in use."""
+        old = self._store
+        if 2 * old.used[kernels.SLOTS] > len(old.slots) or 2 * old.used[kernels.CODES] > len(old.codes):
+            self._store = _empty_store(self._score, _GROWTH * len(old.slots))
+            for variables in self._in_batches(np.flatnonzero(self._order.families != kernels.NO_FAMILY)):
+                kernels.adopt(self._score, self._store, self._order, old, variables)
+
+    def _in_batches(self, variables: Integers) -> list[Integers]:
+        size = math.ceil(_PAIRS_PER_CALL / len(self.pull))
+        return [variables[start : start + size] for start in range(0, len(variables), size)]
 
 
 def _first_order(sequence: ArrayLike, pull: NDArray[np.int8]) -> Order:
@@ -155,13 +164,14 @@ def _trials(arrows: Integers) -> Integers:
 def _empty_store(score: Score, wanted: int) -> Store:
     size, terms = score.scatter.shape[1], 2 * score.most_parents + 1
     slots = min(_MOST_SLOTS, 2 ** math.ceil(math.log2(wanted)))
+    codes = max(slots * _CODES_PER_SLOT, 4 * size * size)  # the families in use can take size² codes
     costs = np.empty(slots)
     costs[kernels.NO_FAMILY] = math.inf
     return Store(
         slots=np.zeros((slots, 4), dtype=np.int64),
         costs=costs,
-        codes=np.empty(slots * _CODES_PER_SLOT, dtype=np.int32),
-        gains=np.empty(slots * _CODES_PER_SLOT, dtype=np.float32),
+        codes=np.empty(codes, dtype=np.int32),
+        gains=np.empty(codes, dtype=np.float32),
         used=np.zeros(3, dtype=np.int64),
         hashes=np.random.default_rng(0).integers(2**63, size=size << kernels.STATE_BITS),
         terms=np.empty((terms, 2), dtype=np.int64),
