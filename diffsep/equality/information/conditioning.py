@@ -3,7 +3,7 @@
 I(X;Y|Z) is unchanged by any invertible map of Z, and by any map of X or of Y that is monotone for each Z. The
 estimator's bias is not: it grows when X and Y follow Z more closely than neighbours can resolve, and that may
 differ between environments. So the categories of Z become strata, its numbers are decorrelated, a smooth
-function of Z is taken out of X and of Y, and all numbers are ranked within the strata.
+effect of Z on the mean and spread of X and Y is taken out, and all numbers are ranked within the strata.
 """
 
 from functools import cached_property

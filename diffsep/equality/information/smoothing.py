@@ -1,4 +1,4 @@
-"""What is left of two numbers once a smooth, additive effect of the set Z is taken out."""
+"""What is left of two numbers once the set Z's smooth effect on their mean and spread is taken out."""
 
 import math
 from functools import cached_property
@@ -16,6 +16,7 @@ _MOST_WAVES = 12
 _ROWS_PER_WAVE = 20
 _SIGNIFICANT = 3.0  # a fitted term that is only noise would blur a curved relation between the two
 _LEAST_FREEDOM = 0.1
+_SMALL_RESIDUAL, _TINY = 0.05, 1e-300
 _QUANTILES = 24
 _LEANING = 0.1  # nats in favour of the values, which are free of the sampling noise that ranks add
 
@@ -40,16 +41,26 @@ class Smoother:
             return [self._spread_singles(self.centred(self._blocks.scores[v]), v) for v in variables]
         fits = [self._fit(variable) for variable in variables]
         is_used = np.any([fit.is_significant for fit in fits], axis=0)
-        return [
+        residuals = [
             self._spread_singles(fit.centred - (fit.coefficients * is_used) @ self._basis, variable)
             for fit, variable in zip(fits, variables, strict=True)
         ]
+        return list(self._rescaled(np.array(residuals))) if residuals else []
 
     def centred(self, column: Floats) -> Floats:
         if len(self._sizes) == 1:
             return column - float(column.sum()) / len(column)
         means: Floats = np.bincount(self._strata, column) / self._sizes
         return column - means[self._strata]
+
+    def _rescaled(self, residuals: Floats) -> Floats:
+        """Divided by their fitted spread, where that follows Z. A shared spread looks like dependence."""
+        sizes = np.abs(residuals)
+        logs = np.log(sizes + _SMALL_RESIDUAL * sizes.mean(axis=1, keepdims=True) + _TINY)
+        coefficients = logs @ self._basis.T
+        is_used = (coefficients**2 > _SIGNIFICANT**2 * logs.var(axis=1, keepdims=True)).any(axis=0)
+        rescaled: Floats = residuals * np.exp(-coefficients[:, is_used] @ self._basis[is_used])
+        return rescaled
 
     def _spread_singles(self, residuals: Floats, variable: int) -> Floats:
         """Rows alone in their stratum would all sit at zero, and look dependent."""
