@@ -14,9 +14,10 @@ from diffsep.algebra import symbols
 from diffsep.algebra.polynomials import MAX_TERMS, Polynomial, Ratio, Reduced, Ring
 from diffsep.algebra.symbols import Expression
 from diffsep.errors import ModelError, suggestion
-from diffsep.model.model import Given, Model, Query, check_environment
+from diffsep.model.model import Given, Model, Query, check_environment, on_any_model
 
 
+@on_any_model
 def parameter(model: Model, name: str, target: str | None = None, *, env: int = 1) -> Expression:
     """The symbol or number of the edge `name -> target`, or with no `target` of the noise variance of `name`.
 
@@ -39,6 +40,7 @@ def parameter(model: Model, name: str, target: str | None = None, *, env: int = 
     return symbols.rational(value) if isinstance(value, Fraction) else symbols.symbol(value)
 
 
+@on_any_model
 def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1) -> Expression:
     """The covariance of x and y, or with `given` that of their residuals on it. x may be y.
 
@@ -57,6 +59,7 @@ def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1)
     return _ratio(ring, ring.ratio(part))
 
 
+@on_any_model
 def residual_variance(model: Model, response: str, given: Given = (), *, env: int = 1) -> Expression:
     """The variance that is left when `response` is regressed on `given`.
 
@@ -68,6 +71,7 @@ def residual_variance(model: Model, response: str, given: Given = (), *, env: in
     return covariance(model, response, response, given, env=env)
 
 
+@on_any_model
 def coefficient(model: Model, response: str, *, on: str, given: Given = (), env: int = 1) -> Expression:
     """The coefficient of `on` when `response` is regressed on it and `given`, in one environment.
 
@@ -79,6 +83,7 @@ def coefficient(model: Model, response: str, *, on: str, given: Given = (), env:
     return coefficient_within(model, model.query(response, on, given), env, MAX_TERMS)
 
 
+@on_any_model
 def coefficient_difference(model: Model, response: str, *, on: str, given: Given = ()) -> Expression:
     """The coefficient in environment 2 less that in environment 1. It is zero where one of its factors is.
 
@@ -90,6 +95,7 @@ def coefficient_difference(model: Model, response: str, *, on: str, given: Given
     return difference_within(model, model.query(response, on, given), MAX_TERMS)
 
 
+@on_any_model
 def squared_partial_correlation(
     model: Model, x: str, y: str, given: Given = (), *, env: int = 1
 ) -> Expression:
@@ -108,6 +114,7 @@ def squared_partial_correlation(
     return _ratio(ring, ring.ratio(first), ring.ratio(second))
 
 
+@on_any_model
 def mutual_information(model: Model, x: str, y: str, given: Given = (), *, env: int = 1) -> Expression:
     """I(x; y | given) in nats for Gaussian noise, which is -log(1 - ρ²) / 2.
 

@@ -16,7 +16,7 @@ from typing import Any
 import flint
 
 from diffsep.errors import LimitError
-from diffsep.model.model import Given, Model
+from diffsep.model.model import Given, Model, on_any_model
 from diffsep.model.parts import Parameter
 
 MAX_VARIABLES = 500
@@ -60,6 +60,7 @@ class ExactOracle:
         return [m[x, y] * m[x, y] / (m[x, x] * m[y, y]) for m in self.partial_covariances(given)]
 
 
+@on_any_model
 def coefficients_equal(model: Model, response: str, *, on: str, given: Given = (), seed: int = 0) -> bool:
     """Whether the coefficient of `on`, when `response` is regressed on it and `given`, is unchanged.
 

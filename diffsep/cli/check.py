@@ -70,6 +70,7 @@ def check(
         saving.check_claims_destination(path, inputs)
     offered = load_claims(conjectures) if conjectures else list(CLAIMS.values())
     known = {**CLAIMS, **{claim.id: claim for claim in offered}}
+    claims = names(claims)
     for name in claims or ():
         require_choice("claim", name, known)
     chosen = [known[name] for name in claims] if claims else offered

@@ -37,13 +37,15 @@ def discover(
     outputs: Outputs = None,
     seed: Seed = 0,
     by: Annotated[str | None, _option("COLUMN", "Split one table by this column.")] = None,
-    groups: Annotated[str | None, _option("U,V", "The two values of --by to compare.")] = None,
-    columns: Annotated[str | None, _option("a,b,c", "Use only these columns.")] = None,
-    exclude: Annotated[str | None, _option("a,b,c", "Leave these columns out.")] = None,
+    groups: Annotated[list[str] | None, _option("U,V", "The two values of --by to compare.")] = None,
+    columns: Annotated[list[str] | None, _option("a,b,c", "Use only these columns.")] = None,
+    exclude: Annotated[list[str] | None, _option("a,b,c", "Leave these columns out.")] = None,
     top: Annotated[int | None, _option("N", "Use the N most variable columns.")] = None,
     transform: Annotated[str | None, _option("NAME", "log or log1p.")] = None,
     transpose: Annotated[bool, _flag("--transpose", "The variables are in rows.")] = False,
-    sheet: Annotated[str | None, _option("NAME[,NAME]", "The sheet of both workbooks, or of each.")] = None,
+    sheet: Annotated[
+        list[str] | None, _option("NAME[,NAME]", "The sheet of both workbooks, or of each.")
+    ] = None,
     separator: Annotated[str | None, _option("CHAR", "Between cells, where that is ambiguous.")] = None,
     decimal: Annotated[str | None, _option("CHAR", "Decimal mark, where that is ambiguous.")] = None,
     encoding: Annotated[str | None, _option("NAME", "Text encoding, where that is ambiguous.")] = None,
@@ -62,7 +64,9 @@ def discover(
     estimator: Annotated[
         str | None, _option("NAME", "idi: gaussian, discrete, knn, mixed or correlation.")
     ] = None,
-    categorical: Annotated[str | None, _option("a,b,c", "idi: numeric columns that are categories.")] = None,
+    categorical: Annotated[
+        list[str] | None, _option("a,b,c", "idi: numeric columns that are categories.")
+    ] = None,
     stability: Annotated[int | None, _option("N", "Count each edge over N subsamples.")] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -76,7 +80,9 @@ def discover(
 
     tables = tables or []
     if len(tables) > 2 or bool(tables) == (model is not None):
-        raise OptionError("Give two tables, or one table with --by COLUMN, or --model MODEL.")
+        raise OptionError(
+            "Give two tables, or one table with --by COLUMN, or --model MODEL. Join lists with commas."
+        )
     if stability is None and (jobs is not None or scheduler is not None):
         raise OptionError("--jobs and --scheduler share out the subsamples of --stability N, so add that.")
     inputs = [path for path in (*tables, model, knowledge, truth) if path is not None]
@@ -96,13 +102,13 @@ def discover(
         print(graph.to_json())
     else:
         show(graph_view(graph))
+    for path in outputs or ():
+        save_graph(graph, path, inputs)
     if true_model is not None:
         print(
             f"Against the truth: {diffsep.score(graph, true_model)}",
             file=sys.stderr if as_json else sys.stdout,
         )
-    for path in outputs or ():
-        save_graph(graph, path, inputs)
 
 
 def _method_options(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +116,7 @@ def _method_options(parameters: dict[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {
         name: names(value) if name in _LISTS else value
         for name, value in parameters.items()
-        if name not in _HANDLED_HERE and value is not None and value is not False
+        if name not in _HANDLED_HERE and value is not None and value is not False and value != ()
     }
     if len(options.get("sheet", ())) == 1:
         options["sheet"] = options["sheet"][0]

@@ -48,7 +48,7 @@ def explain(
         check_explanation_destination(path, [model])
 
     loaded = diffsep.Model.load(model)
-    conditioned = [name for option in given or () for name in names(option) or ()]
+    conditioned = names(given)
     result = (
         diffsep.audit(loaded, max_set_size=max_set_size, reading=reading)
         if response is None or regressor is None

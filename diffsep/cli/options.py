@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -27,9 +28,10 @@ Jobs = Annotated[int | None, typer.Option(metavar="N", help="Workers; -1 is one 
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 
-def names(option: str | None) -> list[str] | None:
-    """Split `a,b,"c, d"` into names."""
+def names(option: str | Sequence[str] | None) -> list[str] | None:
+    """Split `a,b,"c, d"` into names. Those of a repeated option add up."""
     if option is None:
         return None
-    cells = next(csv.reader([option.replace("\n", ",")], skipinitialspace=True), [])
-    return [cell.strip() for cell in cells if cell.strip()]
+    texts = [option] if isinstance(option, str) else option
+    rows = (next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []) for text in texts)
+    return [cell.strip() for cells in rows for cell in cells if cell.strip()]

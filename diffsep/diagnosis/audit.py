@@ -13,7 +13,7 @@ from diffsep.algebra.oracle import ExactOracle
 from diffsep.algebra.reachability import Reach
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import ModelError
-from diffsep.model.model import Model
+from diffsep.model.model import Model, on_any_model
 from diffsep.progress import progress
 from diffsep.separation.diff_separation import set_sizes
 from diffsep.separation.open_paths import open_relevant_path
@@ -123,6 +123,7 @@ class Audit(Diagnosis):
         return f"Environment {env} is not faithful: {count:,} partial {vanish} by accident."
 
 
+@on_any_model
 def audit(model: Model, *, max_set_size: int | None = None, reading: ReadingLike = None) -> Audit:
     """Check the paper's Assumption 3, and ordinary faithfulness, for every pair and conditioning set.
 

@@ -15,7 +15,7 @@ from diffsep.algebra.oracle import coefficients_equal
 from diffsep.algebra.symbols import Expression, readable, symbol
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import LimitError, listing, require_whole
-from diffsep.model.model import Given, Model
+from diffsep.model.model import Given, Model, on_any_model
 from diffsep.model.parts import Unknown
 from diffsep.separation.diff_separation import is_diff_separated
 from diffsep.separation.invariance import Dependency, first_dependencies
@@ -129,6 +129,7 @@ class Explanation(Diagnosis):
         return [(label, expression) for label, expression in labelled if expression is not None]
 
 
+@on_any_model
 def explain(
     model: Model, response: str, *, on: str, given: Given = (), reading: ReadingLike = None, limit: int = 20
 ) -> Explanation:

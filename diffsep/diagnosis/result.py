@@ -19,7 +19,7 @@ class Diagnosis:
         """Write JSON, text, a picture or a page, by the file's extension."""
         from diffsep.report.saving import save_explanation
 
-        save_explanation(self, path)
+        save_explanation(self, path, self.model.inputs)
 
     def __repr__(self: Any) -> str:
         from diffsep.report.explanation_terminal import explanation_view

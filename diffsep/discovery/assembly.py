@@ -18,6 +18,8 @@ from diffsep.errors import LimitError
 from diffsep.model.model import Model
 from diffsep.tables.samples import Notice, Samples
 
+_FEW_ROWS = 50
+
 Subject = Samples | Model | EqualityTest
 
 
@@ -31,7 +33,11 @@ def empty_graph(subject: Subject, knowledge: Knowledge, settings: Mapping[str, A
         settings["model"] = subject.notation
     settings["version"] = diffsep.__version__
     if not isinstance(subject, Samples):
-        return DifferenceGraph(tuple(subject.variables), (), settings, (Source("env 1"), Source("env 2")))
+        sources, inputs = (
+            (Source("env 1"), Source("env 2")),
+            subject.inputs if isinstance(subject, Model) else (),
+        )
+        return DifferenceGraph(tuple(subject.variables), (), settings, sources, inputs=inputs)
     first, second = (Source(env.label, env.n, env.path) for env in subject.environments)
     settings |= subject.options
     scale = dict(zip(subject.variables, subject.moments.scale.tolist(), strict=True))
@@ -119,7 +125,9 @@ def search_graph(
         ),
         ambiguous=tuple(sorted(map(named, triples.ambiguous))),
         conflicts=pattern.conflicts,
-        notices=graph.notices + _cap_notices(search.largest_set, len(names), options),
+        notices=graph.notices
+        + _cap_notices(search.largest_set, len(names), options)
+        + _power_notices(subject),
     )
 
 
@@ -146,3 +154,13 @@ def _cap_notices(largest_set: int, variables: int, options: SearchOptions) -> tu
         "An edge that only a larger set would remove is kept, and arrows are less certain."
     )
     return (Notice("cap", message),)
+
+
+def _power_notices(subject: Subject) -> tuple[Notice, ...]:
+    if not isinstance(subject, Samples) or min(subject.sizes) >= _FEW_ROWS:
+        return ()
+    message = (
+        f"With only {min(subject.sizes)} rows in a table the tests seldom reject, and one that does not "
+        "removes its edge. A missing edge says little."
+    )
+    return (Notice("few-rows", message),)

@@ -58,9 +58,11 @@ class Knowledge:
     ) -> None:
         fields = {
             "tiers": tuple(tuple(sorted(set(_names(tier, "tiers")))) for tier in _items(tiers, "tiers")),
-            "forbidden": tuple(sorted(_pairs(forbidden, "forbidden", "->"))),
-            "required": tuple(sorted(_pairs(required, "required", "->"))),
-            "unchanged": tuple(sorted({unordered(*pair) for pair in _pairs(unchanged, "unchanged", "--")})),
+            "forbidden": tuple(sorted(named_pairs(forbidden, "forbidden", "->"))),
+            "required": tuple(sorted(named_pairs(required, "required", "->"))),
+            "unchanged": tuple(
+                sorted({unordered(*pair) for pair in named_pairs(unchanged, "unchanged", "--")})
+            ),
         }
         for name, value in fields.items():
             object.__setattr__(self, name, value)
@@ -155,7 +157,7 @@ def unordered(x: str, y: str) -> Pair:
 
 
 def _items(value: object, key: str) -> list[Any]:
-    if not isinstance(value, Iterable) or isinstance(value, Mapping):
+    if not isinstance(value, Iterable) or isinstance(value, dict):
         raise OptionError(f"{key} must hold lists of names, not {value!r}.")
     return [value] if isinstance(value, str) else list(value)
 
@@ -167,7 +169,8 @@ def _names(value: object, key: str) -> list[str]:
     return names
 
 
-def _pairs(value: object, key: str, sign: str) -> set[Pair]:
+def named_pairs(value: object, key: str, sign: str) -> set[Pair]:
+    """Pairs given as two names each, or as text with `sign` between the names. `key` is for messages."""
     pairs = set()
     for item in _items(value, key):
         names = [name.strip() for name in item.split(sign)] if isinstance(item, str) else _names(item, key)

@@ -41,6 +41,8 @@ def discover(first: Any, second: Any = None, *, method: str | None = None, **opt
         raise OptionError(
             'The guided method needs tables. Sample from the model, or use the method "ldiffpc".'
         )
+    if method == "brute-force" and options.get("search", method) != method:
+        raise OptionError('The brute-force method is a search itself. For another, use the method "ldiffpc".')
     _check_options(method, options)
     return _function(method)(first, second, **options)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from frozendict import deepfreeze
 
 from diffsep.discovery.knowledge import Pair, unordered
-from diffsep.files import FilePath
+from diffsep.files import FilePath, located
 from diffsep.tables.samples import Notice, Samples
 
 if TYPE_CHECKING:
@@ -163,11 +163,14 @@ class DifferenceGraph:
     frequencies: tuple[Frequency, ...] = ()
     notices: tuple[Notice, ...] = ()
     scales: tuple[float, ...] = ()
-    # The rows behind the result, for plots. They are never saved.
+    # Neither is ever saved: the rows behind the result, for plots, and the files that it must not replace.
     samples: Samples | None = field(default=None, compare=False)
+    inputs: tuple[FilePath, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", deepfreeze(dict(self.settings)))
+        if not self.inputs:
+            object.__setattr__(self, "inputs", tuple(located(e.path) for e in self.environments if e.path))
 
     @cached_property
     def directed(self) -> Pairs:

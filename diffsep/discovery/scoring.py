@@ -1,12 +1,13 @@
 """A result measured against a known truth."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from diffsep.discovery.knowledge import Pair, unordered
+from diffsep.discovery.knowledge import Pair, named_pairs, unordered
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.errors import OptionError, listing
-from diffsep.model.model import Model
+from diffsep.model.model import Model, ModelLike
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Score:
         )
 
 
-def score(graph: DifferenceGraph, truth: Model | DifferenceGraph | Iterable[Pair]) -> Score:
-    """Compare a result with a model's difference graph, with another result, or with a list of arrows.
+def score(graph: DifferenceGraph, truth: ModelLike | DifferenceGraph | Iterable[Pair | str]) -> Score:
+    """Compare a result with a model's difference graph, another result, a DiGraph or a list of arrows.
 
     Edges of the truth on variables that were not analysed count as missed, unless those are latent.
 
@@ -49,6 +50,8 @@ def score(graph: DifferenceGraph, truth: Model | DifferenceGraph | Iterable[Pair
     OptionError
         If the truth shares no variable with the result.
     """
+    if isinstance(truth, str | os.PathLike):
+        truth = Model.load(truth)
     true_marks = _marks(truth)
     known = (
         truth.variables if isinstance(truth, Model | DifferenceGraph) else {n for p in true_marks for n in p}
@@ -68,14 +71,14 @@ def score(graph: DifferenceGraph, truth: Model | DifferenceGraph | Iterable[Pair
     )
 
 
-def _marks(graph: Model | DifferenceGraph | Iterable[Pair]) -> dict[Pair, Pair | None]:
+def _marks(graph: Model | DifferenceGraph | Iterable[Pair | str]) -> dict[Pair, Pair | None]:
     """Each joined pair's arrow, or None where it is undirected."""
     if isinstance(graph, DifferenceGraph):
         return {**dict.fromkeys(graph.undirected), **_marks(graph.directed)}
     if isinstance(graph, Model):
         return _marks(arrow for arrow in graph.difference if not any(graph.nodes[n].latent for n in arrow))
     marks: dict[Pair, Pair | None] = {}
-    for source, target in set(map(tuple, graph)):
+    for source, target in named_pairs(getattr(graph, "edges", graph), "the truth", "->"):
         pair = unordered(source, target)
         marks[pair] = None if pair in marks else (source, target)  # two arcs are an undirected edge
     return marks

@@ -45,6 +45,10 @@ def _flag(data: list[dict[str, Any]], key: str) -> bool:
 def parts_from_matrices(
     first: ArrayLike, second: ArrayLike, noise: ArrayLike, noise2: ArrayLike, names: Sequence[str] | None
 ) -> Parts:
+    if labels := list(getattr(first, "columns", ())):
+        first, second = (_by_label(matrix, labels) for matrix in (first, second))
+        if names is None and labels != list(range(len(labels))):
+            names = labels
     one, two = np.asarray(first), np.asarray(second)
     if one.ndim != 2 or one.shape[0] != one.shape[1] or one.shape != two.shape:
         raise ModelError(f"Both matrices must be square and of one size, not {one.shape} and {two.shape}.")
@@ -59,3 +63,13 @@ def parts_from_matrices(
         for target, source in np.argwhere((one != 0) | (two != 0))
     ]
     return nodes, [edge for edge in edges if edge is not None]
+
+
+def _by_label(matrix: Any, labels: list[Any]) -> Any:
+    if not hasattr(matrix, "loc"):
+        return matrix
+    if list(matrix.index) == list(range(len(matrix))) and len(matrix) == matrix.shape[1]:
+        matrix = matrix.set_axis(matrix.columns)  # rows with no labels follow the columns
+    if not set(matrix.index) == set(matrix.columns) == set(labels):
+        raise ModelError("The rows and the columns of both matrices must have the same labels.")
+    return matrix.loc[labels, labels]

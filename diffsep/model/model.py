@@ -5,15 +5,15 @@ from __future__ import annotations
 import graphlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from frozendict import frozendict
 
 from diffsep.errors import ModelError, OptionError, listing, require_choice, suggestion
-from diffsep.files import FilePath, read_text
+from diffsep.files import FilePath, is_file, located, read_text
 from diffsep.model import generation, printing
 from diffsep.model.examples import EXAMPLES
 from diffsep.model.parts import Edge, Node, Unknown, check_size
@@ -45,6 +45,7 @@ class Model:
     edges : the edges of G1 ∪ G2
     variables : the names of the observed nodes
     order : every name, in a causal order
+    inputs : the file that it was loaded from, which no result is saved over
 
     Examples
     --------
@@ -57,6 +58,7 @@ class Model:
         listed = list(nodes)
         self.nodes: Mapping[str, Node] = frozendict((node.name, node) for node in listed)
         self.edges = tuple(edges)
+        self.inputs: tuple[FilePath, ...] = ()
         self.variables = tuple(node.name for node in listed if not node.latent)
         check_size(len(listed), len(self.edges))
         if not listed:
@@ -73,6 +75,8 @@ class Model:
         """Read the notation: dagitty's syntax, with attributes for the second environment."""
         from diffsep.model.notation import parse_parts
 
+        if not isinstance(text, str):
+            raise ModelError(f"Expected notation, not {type(text).__name__}. For a file, use Model.load.")
         return cls(*parse_parts(text))
 
     @classmethod
@@ -82,11 +86,17 @@ class Model:
         return cls.parse(EXAMPLES[name])
 
     @classmethod
-    def load(cls, source: FilePath) -> Model:
+    def load(cls, source: ModelLike) -> Model:
         """A model from a file, from an example's name, or from the notation itself."""
-        text = os.fspath(source)
-        if os.path.isfile(text) or not isinstance(source, str):  # noqa: PTH113 (Path raises on long text)
-            return cls.parse(read_text(source))
+        if isinstance(source, Model):
+            return source
+        if not isinstance(source, str | os.PathLike):
+            raise ModelError(f"Expected a Model, its notation or its file, not {type(source).__name__}.")
+        if is_file(source) or not isinstance(source, str):
+            model = cls.parse(read_text(source))
+            model.inputs = (located(source),)
+            return model
+        text = source
         if text in EXAMPLES:
             return cls.example(text)
         if not any(sign in text for sign in ("->", "<-", "--", "[", "{", ";", "\n")):
@@ -110,7 +120,10 @@ class Model:
         noise2: ArrayLike | None = None,
         names: Sequence[str] | None = None,
     ) -> Model:
-        """From the matrices B of X = BX + e: `B[v, u]` is the coefficient of u -> v."""
+        """From the matrices B of X = BX + e: `B[v, u]` is the coefficient of u -> v.
+
+        Data frames are aligned by their labels, and the noises follow the first one's columns.
+        """
         from diffsep.model.conversion import parts_from_matrices
 
         return cls(*parts_from_matrices(first, second, noise, noise if noise2 is None else noise2, names))
@@ -177,13 +190,15 @@ class Model:
 
     def observed(self, names: Given) -> tuple[str, ...]:
         """Check that these are observed nodes, and sort them. A bare string is one name."""
-        listed = [names] if isinstance(names, str) else list(() if names is None else names)
+        if names is None:
+            return ()
+        listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
         for name in listed:
             if not isinstance(name, str) or name not in self.nodes:
                 raise ModelError(f"The model has no node {name!r}. {suggestion(name, self.variables)}")
             if self.nodes[name].latent:
                 raise ModelError(f"{name} is latent, so it cannot be queried or conditioned on.")
-        return tuple(sorted(set(listed)))
+        return tuple(sorted(set(map(str, listed))))
 
     def query(self, x: str, y: str, given: Given = ()) -> Query:
         """Check a question about two variables given others."""
@@ -276,6 +291,23 @@ class Model:
                 f"{f'Line {line}: ' if line else ''}{' -> '.join(cycle[:20])} is a cycle. "
                 "Both environments must share one causal order."
             ) from None
+
+
+ModelLike = Model | FilePath
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def on_any_model(
+    function: Callable[Concatenate[Model, Arguments], Result],
+) -> Callable[Concatenate[ModelLike, Arguments], Result]:
+    """Let a public function take, as its model, whatever `Model.load` does."""
+
+    @wraps(function)
+    def loading(model: ModelLike, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return function(Model.load(model), *args, **kwargs)
+
+    return loading  # type: ignore[return-value]
 
 
 def check_environment(env: object) -> None:

@@ -40,9 +40,8 @@ def edge_picture(graph: DifferenceGraph, x: str, y: str) -> Picture:
         for source, cloud in zip(graph.environments, scatter.clouds, strict=True)
     ]
     texts = [x, y, scatter.adjustment, *labels, *scatter.levels[0], *scatter.levels[1]]
-    inputs = [source.path for source in graph.environments if source.path]
     remarks = [scatter.adjustment and f"Both {scatter.adjustment}.", thinning(graph, _MOST_POINTS)]
-    return Picture(functools.partial(_figure, scatter, labels, " ".join(remarks)), texts, inputs)
+    return Picture(functools.partial(_figure, scatter, labels, " ".join(remarks)), texts, graph.inputs)
 
 
 def edge_scatter(graph: DifferenceGraph, edge: Evidence, regressions: PartialRegressions) -> Scatter:

@@ -32,8 +32,7 @@ def graph_picture(graph: DifferenceGraph) -> Picture:
     }
     boxes = _boxes(graph)
     panel = Panel("" if links else summary.headline(graph), boxes, links)
-    inputs = [source.path for source in graph.environments if source.path]
-    return diagram([panel], _legend(graph, panel, largest), _caption(graph, panel), inputs)
+    return diagram([panel], _legend(graph, panel, largest), _caption(graph, panel), graph.inputs)
 
 
 def _width(share: float, graph: DifferenceGraph) -> float:

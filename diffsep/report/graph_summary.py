@@ -9,7 +9,7 @@ from diffsep.report.terminal import number, p_value, signed
 from diffsep.tables.samples import Notice
 
 # These notices change what the absence or presence of an edge means, so they stay with the result.
-_CAVEATS = ("cap", "fixed")
+_CAVEATS = ("cap", "few-rows", "fixed")
 _NUMBERS = ("in 1", "in 2", "change", "in SDs", "p", "adj. p", "score", "noise ratio", "shift", "found in")
 _SHOWN_SETTINGS = ("oracle", "test", "estimator", "alpha")
 _MEASURES = {"information": "mutual information", "correlation": "partial correlation"}

@@ -37,7 +37,7 @@ def check_claims_destination(path: FilePath, inputs: Iterable[FilePath] = ()) ->
 
 def save_graph(graph: DifferenceGraph, path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Write a difference graph, but never over one of `inputs` or over a table that it came from."""
-    kind = check_graph_destination(path, [*inputs, *(env.path for env in graph.environments if env.path)])
+    kind = check_graph_destination(path, [*inputs, *graph.inputs])
     content: str | bytes
     if kind == "json":
         content = graph.to_json() + "\n"

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import accumulate, combinations
 
 from diffsep.errors import LimitError, require_whole
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Given, Model, Query, on_any_model
 from diffsep.progress import progress
 from diffsep.separation.open_paths import open_relevant_path
 from diffsep.separation.paths import Judge
@@ -19,6 +19,7 @@ from diffsep.separation.relevance import Relevance, colliders
 from diffsep.separation.set_search import Names, SetSearch, most_sets
 
 
+@on_any_model
 def is_diff_separated(
     model: Model, x: str, y: str, given: Given = (), *, reading: ReadingLike = None
 ) -> bool:
@@ -39,6 +40,7 @@ def is_diff_separated(
     return open_relevant_path(Relevance(model, query.given, Reading.parse(reading)), x, y) is None
 
 
+@on_any_model
 def find_diff_separator(
     model: Model, x: str, y: str, *, max_set_size: int | None = None, reading: ReadingLike = None
 ) -> Names | None:
@@ -59,6 +61,7 @@ def find_diff_separator(
     return _search(model, x, y, max_set_size, reading).one()
 
 
+@on_any_model
 def minimal_diff_separators(
     model: Model, x: str, y: str, *, max_set_size: int | None = None, reading: ReadingLike = None
 ) -> list[Names]:
@@ -72,6 +75,7 @@ def minimal_diff_separators(
     return _search(model, x, y, max_set_size, reading).minimal()
 
 
+@on_any_model
 def all_diff_separators(
     model: Model, x: str, y: str, *, max_set_size: int | None = None, reading: ReadingLike = None
 ) -> list[Names]:

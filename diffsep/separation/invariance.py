@@ -15,7 +15,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from diffsep.algebra.reachability import Reach, ancestors_in
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Given, Model, Query, on_any_model
 from diffsep.model.parts import Kind
 from diffsep.separation.set_search import Names, SetSearch
 
@@ -52,6 +52,7 @@ class Dependency:
         return f"the noise of {self.target}" if self.source is None else f"{self.source} -> {self.target}"
 
 
+@on_any_model
 def is_invariant(model: Model, response: str, *, on: str, given: Given = ()) -> bool:
     """Whether the graphs make the coefficient of `on` equal in both environments, whatever the numbers.
 
@@ -69,6 +70,7 @@ def is_invariant(model: Model, response: str, *, on: str, given: Given = ()) -> 
     return next(_changes_felt(model, model.query(response, on, given)), None) is None
 
 
+@on_any_model
 def dependencies(model: Model, response: str, *, on: str, given: Given = ()) -> tuple[Dependency, ...]:
     """The changed edges and noises on which the coefficient of `on` depends, each with a connecting walk.
 
@@ -86,6 +88,7 @@ def dependencies(model: Model, response: str, *, on: str, given: Given = ()) -> 
     return first_dependencies(model, model.query(response, on, given))[0]
 
 
+@on_any_model
 def find_invariant_set(
     model: Model, response: str, *, on: str, max_set_size: int | None = None
 ) -> Names | None:

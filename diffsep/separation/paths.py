@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from diffsep.algebra.reachability import ABSENT, ancestors_in
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Given, Model, Query, on_any_model
 from diffsep.model.parts import Edge
 from diffsep.separation.open_paths import open_relevant_path
 from diffsep.separation.reading import Reading, ReadingLike
@@ -87,6 +87,7 @@ class Path:
         return f"<Path {self}: {self.relevance}, {'open' if self.is_open else 'blocked'}>"
 
 
+@on_any_model
 def paths(model: Model, x: str, y: str, given: Given = (), *, reading: ReadingLike = None) -> Iterator[Path]:
     """Lazily list the simple paths from x to y in G1 ∪ G2, each judged by Definitions 2 to 4.
 

@@ -1,7 +1,7 @@
 """Tables that are already in memory: data frames, arrays, AnnData and covariance matrices."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -149,6 +149,8 @@ def _from_covariance(covariance: Covariance, label: str, title: str) -> Table:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise TableError(f"{what} must be square, but its shape is {matrix.shape}.")
     given = getattr(covariance.matrix, "columns", None) if covariance.names is None else covariance.names
+    if not isinstance(given, Iterable | None):
+        raise TableError(f"{what} needs a list of names, not {given!r}.")
     names = default_names(len(matrix)) if given is None else list(map(_name, given))
     if isinstance(given, str) or len(names) != len(matrix):
         raise TableError(f"{what} has {len(matrix)} columns, so it needs as many names.")

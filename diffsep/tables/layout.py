@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import mode
+from statistics import mean, median, mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +18,12 @@ HEAD_ROWS = 100  # the header is looked for among this many
 
 _SAMPLE_ROWS = 7
 _SAMPLE_COLUMNS = 40
-_UNIT = re.compile(r"[(\[].*[)\]]")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.IGNORECASE)
+_MEASURE = r"[kcmµμunp]?(?:g|m|l|L|s|M|mol|Hz|Pa|V|W|J)[23²³]?|dL|dl|min|h|yrs?|°?C|%|ppm|mmHg|a\.?u\.?|I?U"
+_UNIT = re.compile(rf"[(\[].*[)\]]|-|(?:{_MEASURE})(?:/(?:{_MEASURE}))*")
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median)s?:?", re.IGNORECASE)
+# These can name an observation too, so they count only beside one of the above.
+_SPREAD = re.compile(r"(s\.?d\.?|std|stdev|sem?|cv|var|variance|n|count|min|max)(imum)?:?", re.IGNORECASE)
+_MOST_SUMMARY_ROWS = 8
 
 
 class Row(NamedTuple):
@@ -65,23 +69,34 @@ def find_layout(head: Sequence[Row], title: str, *, line_word: str, transposed: 
         return _below(header, head, title)
 
     first = next((k for k, row in enumerate(head) if 2 * numbers(row) > len(numeric)), len(head) - 1)
+
+    def merit(row: Row) -> float:
+        """A comment, or a row wider than the body, loses to a header but still beats a title."""
+        cells = row.cells[:_SAMPLE_COLUMNS]
+        is_doubtful = not is_blank(cells[width:]) or str(cells[0]).startswith("# ")
+        return min(names(row), width) - 1.5 * is_doubtful
+
     best = 0
     for k in range(1, first):
-        gain = names(head[k]) - names(head[best])
+        gain = merit(head[k]) - merit(head[best])
         after_gap = head[k].line > head[k - 1].line + 1
-        if (gain > 0 or (gain == 0 and after_gap)) and not _is_units(head[k].cells):
+        is_units = _is_units(head[k].cells) and names(head[best]) >= max(2, len(numeric) - 1)
+        if (gain > 0 or (gain == 0 and after_gap)) and not is_units:
             best = k
     if first == 0 or (names(head[best]) < 2 and not _heads(head[best], head[first], numeric)):
         return _numeric_header(head[first:], title, transposed)
 
-    layout = _below(head[best], head, title)
+    header = head[best]
+    if header.cells[0] == "#" and len(header.cells) == len(head[first].cells) + 1:  # as numpy.savetxt writes
+        header = Row(header.line, header.cells[1:])
+    layout = _below(header, head, title)
     under = head[best + 1]
     words = [under.cells[k] for k in numeric if k < len(under.cells) and is_word(under.cells[k])]
     if transposed or numbers(under) or len(words) < 2:
         return layout
     if _is_units(words) or names(under) < names(head[best]):
         message = f"Skipped {line_word} {under.line} of {title}, under the header: it holds no numbers."
-        return Layout(head[best], under.line + 1, (Notice("skipped", message, rows=(str(under.line),)),))
+        return Layout(header, under.line + 1, (Notice("skipped", message, rows=(str(under.line),)),))
     return layout
 
 
@@ -119,6 +134,7 @@ def _numeric_header(rows: Sequence[Row], title: str, transposed: bool) -> Layout
     if len(set(values)) == len(values) and (
         (whole and (steps == {1} or fractions >= 1.5 * len(values) > 0 or is_blank(cells[:1])))
         or (len(values) >= 8 and min(steps) > 0)
+        or _stands_apart(cells, [row.cells for row in rows[1:]])
         or (not transposed and any(map(is_word, cells)))
     ):
         return _below(top, rows, title)
@@ -129,6 +145,21 @@ def _numeric_header(rows: Sequence[Row], title: str, transposed: bool) -> Layout
     return Layout(Row(0, default_names(len(top.cells))), top.line, notices)
 
 
+def _stands_apart(top: Sequence[Any], body: Sequence[Sequence[Any]]) -> bool:
+    """Whether in every column the top number is far from those below, or has far fewer digits."""
+
+    def differs(cell: Any, below: Sequence[Any]) -> bool:
+        value, values = number(cell, "."), [v for other in below if (v := number(other, ".")) is not None]
+        if value is None or len(values) < _SAMPLE_ROWS:
+            return False
+        is_far = abs(value - median(values)) > 2 * (max(values) - min(values))
+        return is_far or (round(value, 1) == value and mean(round(v, 2) != v for v in values) > 0.8)
+
+    return len(top) > 1 and all(
+        differs(cell, [row[k] for row in body if k < len(row)]) for k, cell in enumerate(top)
+    )
+
+
 def without_unnamed(table: Table) -> Table:
     """Make an unnamed first column the index, and leave out other unnamed columns."""
     unnamed = [k for k, name in enumerate(table.names) if is_unnamed(name)]
@@ -137,7 +168,11 @@ def without_unnamed(table: Table) -> Table:
     filled = [k for k in unnamed if not all(map(is_missing, table.column(k)))]
     kept = sorted(set(range(len(table.names))) - set(unnamed))
     if filled and filled[0] < min(kept, default=len(table.names)):
-        table = replace(table, ids=np.asarray(table.column(filled.pop(0))))
+        ids = np.asarray(table.column(filled.pop(0)))
+        table = replace(table, ids=ids)
+        if ids.dtype.kind == "f" and (np.round(ids) < ids).any():
+            message = f"The first column of {table.title} has no name, so it was taken as row ids."
+            table = replace(table, notices=(*table.notices, Notice("unnamed", message)))
     if filled:
         message = f"Left out {counted(filled, 'column')} with no name in {table.title}."
         table = replace(table, notices=(*table.notices, Notice("unnamed", message)))
@@ -146,13 +181,18 @@ def without_unnamed(table: Table) -> Table:
 
 def without_totals(table: Table) -> Table:
     """Leave out the rows of totals or means with which a spreadsheet often ends."""
-    count = table.n
-    while count > max(2, table.n - 3) and _is_summary(table, count - 1):
-        count -= 1
-    if count == table.n or table.lines is None:
+    count, is_sure = table.n, False
+    while count > max(2, table.n - _MOST_SUMMARY_ROWS):
+        is_summary = _is_labelled(table, count - 1, _SUMMARY) or _is_sum(table, count - 1)
+        if not (is_summary or _is_labelled(table, count - 1, _SPREAD)):
+            break
+        count, is_sure = count - 1, is_sure or is_summary
+    if not is_sure or table.lines is None:
         return table
     lines = tuple(map(str, table.lines[count:]))
-    message = f"Skipped {table.line_word} {' and '.join(lines)} of {table.title}: a total or a mean."
+    message = (
+        f"Skipped {table.line_word} {' and '.join(lines)} of {table.title}: a summary of the rows above."
+    )
     return replace(
         table,
         n=count,
@@ -163,13 +203,19 @@ def without_totals(table: Table) -> Table:
     )
 
 
-def _is_summary(table: Table, row: int) -> bool:
-    """Whether a row is labelled as a summary, unlike any above it, or is the sum of those above."""
+def _is_labelled(table: Table, row: int, labels: re.Pattern[str]) -> bool:
+    """Whether a row has one of these labels, unlike any row above it."""
     columns = [table.column(k) for k in range(min(len(table.names), _SAMPLE_COLUMNS))]
-    for column in [*columns, *([] if table.ids is None else [table.ids])]:
-        label = column[row]
-        if isinstance(label, str) and _SUMMARY.fullmatch(label.strip()) and label not in list(column[:row]):
-            return True
+    return any(
+        isinstance(column[row], str)
+        and labels.fullmatch(column[row].strip())
+        and column[row] not in list(column[:row])
+        for column in [*columns, *([] if table.ids is None else [table.ids])]
+    )
+
+
+def _is_sum(table: Table, row: int) -> bool:
+    columns = [table.column(k) for k in range(min(len(table.names), _SAMPLE_COLUMNS))]
     numeric = [c for k, c in enumerate(columns) if table.is_numeric(k) and c[row] and np.isfinite(c[row])]
     with np.errstate(all="ignore"):
         return (

@@ -12,7 +12,10 @@ from diffsep.tables.names import NameIndex, fold
 from diffsep.tables.samples import Notice
 from diffsep.tables.table import Table, counted, default_names, option, require_width, stacked
 
-_OBSERVATION = re.compile(r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep)?[ _.-]?\d+")
+_OBSERVATION = re.compile(
+    r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep|replicate|gsm|srr)?[ _.-]?\d+"
+)
+_SAMPLE = re.compile(r"(sample|cell|patient|subject|rep|replicate|gsm|srr)[ _.-]?\d+")
 _NAMING = re.compile(r"(.*[ _.-])?id|(gene|entrez|probe|feature|variable|name)[ _.-]?(id|name)?")
 _FEW_ROWS = 12  # with ten times as many nameless columns, these are hardly observations
 
@@ -81,14 +84,14 @@ def _seem_transposed(first: Table, second: Table) -> bool:
     columns = [set(map(fold, table.names)) for table in (first, second)]
     shared, widest = len(columns[0] & columns[1]), max(map(len, columns))
     wide = all(len(table.names) > table.n for table in (first, second))
-    if shared >= 2 and not wide:
+    if shared >= 2 and not wide and not all(_SAMPLE.fullmatch(fold(name)) for name in first.names[1:]):
         return False
     rows = [
         {fold(name) for name in _row_names(table) or () if not name.isdigit()} for table in (first, second)
     ]
     numbered = all(_OBSERVATION.fullmatch(fold(name)) for name in first.names[1:])
     if 2 * len(rows[0] & rows[1]) > max(min(first.n, second.n), 2):
-        return shared < 2 or numbered or (first.n == second.n and shared < 0.9 * widest)
+        return shared < 2 or numbered or (first.n == second.n and shared < widest / 2)
     if not (wide and first.n == second.n):
         return False
     if first.positional or numbered:

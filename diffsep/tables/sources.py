@@ -37,11 +37,18 @@ def read_tables(first: Any, second: Any, options: TableOptions) -> tuple[Table, 
     if by is not None and second is not None:
         raise OptionError(f"{option('by')} splits one table, but two were given.")
     sources = [first] if second is None else [first, second]
-    opened = [_open(*named, options) for named in zip(sources, *_labels(sources), strict=True)]
-    books = [source for source in opened if not isinstance(source, Table)]
     wanted = 1 if by is not None else 2
+    advice = (
+        f"Give two tables, or one and the column that splits it, as {option('by')}. "
+        "For a model, use --model (Model.load in Python)."
+    )
+    try:
+        opened = [_open(*named, options) for named in zip(sources, *_labels(sources), strict=True)]
+    except TableError as error:
+        raise (TableError(f"{error} {advice}") if len(sources) < wanted else error) from None
+    books = [source for source in opened if not isinstance(source, Table)]
     if len(opened) < wanted and not books:
-        raise OptionError(f"Give two tables, or one and the column that splits it, as {option('by')}.")
+        raise OptionError(advice)
     if sheets and not books:
         raise OptionError(f"{option('sheet')} is for workbooks, and none was given.")
     if len(opened) < wanted:

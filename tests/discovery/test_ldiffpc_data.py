@@ -173,5 +173,12 @@ def test_the_result_is_immutable():
         graph.directed = set()
     with pytest.raises(TypeError):
         graph.settings["alpha"] = 1
-    graph.edges.drop(index=0, inplace=True)
-    assert len(graph.edges) == len(graph.evidence)
+    table = graph.edges
+    table["source"] = "changed"
+    assert list(graph.edges["source"]) == [edge.source for edge in graph.evidence]
+
+
+def test_a_tiny_table_never_gives_a_silent_empty_graph():
+    graph = ds.ldiffpc(*ds.Model.example("witness-a").sample(12))
+    assert not graph.evidence
+    assert "only 12 rows" in repr(graph)
