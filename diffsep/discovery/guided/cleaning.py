@@ -1,6 +1,8 @@
 """Rows and columns that would mislead least squares: a few wild rows, and columns that hardly vary."""
 
+import functools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +24,15 @@ _FEWEST_VARYING = 10
 _PROBE_ROWS = 20_000
 
 
-def probe_rows(rows: Floats) -> Floats:
-    """Evenly spaced rows, enough to show a distribution's shape."""
-    return rows[:: math.ceil(len(rows) / _PROBE_ROWS)]
+def probe_rows(rows: Floats, columns: Sequence[int]) -> Floats:
+    """These columns in enough rows to show a distribution's shape."""
+    return rows[:, columns] if len(rows) <= _PROBE_ROWS else rows[np.ix_(_probe(len(rows)), columns)]
+
+
+@functools.lru_cache(4)
+def _probe(size: int) -> NDArray[np.int64]:
+    """A fixed random draw. Evenly spaced rows could all fall on one level of a cyclic design."""
+    return np.sort(np.random.default_rng(0).choice(size, _PROBE_ROWS, replace=False))
 
 
 def without_outliers(samples: Samples) -> Samples:
@@ -92,7 +100,7 @@ def _median_and_spread(rows: Floats) -> tuple[Floats, Floats]:
     """The spread comes from the central 95% range, which skewed and zero-heavy columns fill out."""
     if not len(rows):
         return np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)
-    ranked = np.sort(probe_rows(rows).T, axis=1)
+    ranked = np.sort(probe_rows(rows, range(rows.shape[1])).T, axis=1)
     n = ranked.shape[1]
     tail = max(_few(n), math.ceil(_TAIL_SHARE * n))
     median = ranked[:, n // 2]

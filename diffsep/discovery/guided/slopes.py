@@ -48,7 +48,8 @@ class SlopeTests:
             fits = regress(self._summary, [(response, *regressors)])
             slopes, variances = fits.slopes[:, 0], fits.variances[:, 0]
         else:
-            blocks = (self._centred(rows, [response, *regressors]) for rows in self._rows)
+            columns = [response, *regressors]
+            blocks = (self._centred(rows.T[columns], columns) for rows in self._rows)
             robust = [robust_fit(block[1:], block[0]) for block in blocks]
             slopes = np.array([fit.coefficients for fit in robust])
             variances = np.array([fit.covariance.diagonal() for fit in robust])
@@ -62,7 +63,8 @@ class SlopeTests:
 
     def residuals(self, response: int, regressors: Sequence[int], slopes: Floats) -> list[Floats]:
         """Enough to show their shape in each environment, given the slopes there. None without rows."""
-        blocks = [self._centred(probe_rows(rows), [response, *regressors]) for rows in self._rows or ()]
+        columns = [response, *regressors]
+        blocks = [self._centred(probe_rows(rows, columns).T, columns) for rows in self._rows or ()]
         return [block[0] - own @ block[1:] for block, own in zip(blocks, slopes, strict=False)]
 
     def explained_by_curvature(self, response: int, regressors: Sequence[int]) -> list[bool]:
@@ -70,10 +72,10 @@ class SlopeTests:
             return [False] * len(regressors)
         columns = [response, *regressors]
         scale, centre = self._summary.scale[columns, None], self._summary.centre[columns, None]
-        return explained_by_curvature(*(probe_rows(rows).T[columns] / scale - centre for rows in self._rows))
+        return explained_by_curvature(*(probe_rows(rows, columns).T / scale - centre for rows in self._rows))
 
-    def _centred(self, rows: Floats, columns: list[int]) -> Floats:
-        block: Floats = rows.T[columns]
+    def _centred(self, block: Floats, columns: list[int]) -> Floats:
+        """Standardises, in place, a copy that has a row for each of these columns."""
         block -= block.mean(axis=1, keepdims=True)
         block /= self._summary.scale[columns, None]
         return block
