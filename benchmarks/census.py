@@ -1,14 +1,10 @@
 """The census beside the plain reference in tests/, and its memory as the scope grows."""
 
 import json
-import os
 import random
-import subprocess
-import sys
-import time
 
 import diffsep as ds
-from benchmarks.harness import parse_options, print_table, timed
+from benchmarks.harness import measured, parse_options, print_table, timed
 from diffsep.claims.catalog import CLAIMS
 from diffsep.claims.space import Space
 from diffsep.model.generation import KINDS_OF_CHANGE
@@ -20,13 +16,8 @@ WITH_NOISE = ("--nodes", 5, "--changed-noise", "--max-changes", 6)
 
 def command(*arguments):
     """Wall seconds, peak megabytes of the main process, and the claims of one warm `diffsep check`."""
-    started = time.perf_counter()
-    line = [sys.executable, "-m", "diffsep", "check", "--json", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, megabytes, json.loads(output)["claims"]
+    seconds, megabytes, output = measured("-m", "diffsep", "check", "--json", *arguments)
+    return seconds, megabytes, json.loads(output)["claims"]
 
 
 def run(options):

@@ -8,6 +8,13 @@ import time
 from pathlib import Path
 
 PEERS = Path(os.environ.get("DIFFSEP_PEERS", Path.home() / ".cache" / "diffsep-peers"))
+# A child starts with its parent's peak memory on record, so the parent must be small.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 def parse_options(parser=None):
@@ -26,6 +33,14 @@ def timed(function, repeats=1):
         result = function()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+def measured(*arguments, **environment):
+    """Wall seconds, peak megabytes and standard output of a fresh interpreter."""
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True)
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout
 
 
 def print_table(title, headers, rows):

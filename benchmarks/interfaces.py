@@ -1,24 +1,19 @@
 """Every public function and command, at a usual size and at ten times it; start-up; first-run compilation."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import diffsep as ds
-from benchmarks.harness import parse_options, print_table, timed
+from benchmarks.harness import measured, parse_options, print_table, timed
 
 LIBRARIES = "import numpy, pandas, scipy.special, numba, typer, rich.table"
 
 
 def seconds_of(*arguments, repeats=2, **environment):
     """The wall time of a fresh interpreter."""
-    command = [sys.executable, *map(str, arguments)]
-    run_once = partial(subprocess.run, command, env=os.environ | environment, capture_output=True, check=True)
-    return timed(run_once, repeats)[0]
+    return min(measured(*arguments, **environment)[0] for _ in range(repeats))
 
 
 def write_tables(folder, name, variables, rows, seed):

@@ -12,7 +12,7 @@ def run(options):
     variables, timeout = (15, 30) if options.quick else (30, 240)
     rows = []
     with Dci() as dci:
-        for seed in range(options.seed, options.seed + 2):
+        for seed in range(options.seed, options.seed + 3):
             first, second, _ = Setting(variables=variables).draw(seed)
             ours, _ = timed(lambda a=first, b=second: ds.stability(a, b, subsamples=SUBSAMPLES), repeats=3)
             theirs, answer = dci.run_stability(first, second, subsamples=SUBSAMPLES, timeout=timeout)

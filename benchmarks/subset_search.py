@@ -1,24 +1,21 @@
 """The exhaustive search: the compiled sweep beside one NumPy inversion for each test."""
 
-import os
-import subprocess
-import sys
 import tempfile
 
 import numpy as np
 from scipy import special
 
 import diffsep as ds
-from benchmarks.harness import parse_options, print_table, timed
+from benchmarks.harness import measured, parse_options, print_table, timed
 
 _FRESH_PROCESS = """
-import resource, sys, time
+import time
 import diffsep as ds
 import diffsep.equality.robust, diffsep.discovery.ldiffpc
 tables = ds.Model.random({size}, changes={size} // 3, seed={seed}).sample(20_000)
 started = time.perf_counter()
 ds.ldiffpc(*tables, test="f")
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+print(time.perf_counter() - started)
 """
 
 
@@ -57,10 +54,8 @@ def tables_of(size, seed):
 def fresh_process(size, seed, **environment):
     """Seconds of the first call, and the peak memory in MB."""
     code = _FRESH_PROCESS.format(size=size, seed=seed)
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, check=True
-    )
-    return tuple(map(float, done.stdout.split()))
+    _, megabytes, output = measured("-c", code, **environment)
+    return float(output), megabytes
 
 
 def run(options):

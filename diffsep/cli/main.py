@@ -1,5 +1,6 @@
 """The `diffsep` command."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -9,6 +10,8 @@ import typer
 import diffsep
 from diffsep.cli import check, discover, explain, simulate
 from diffsep.errors import DiffsepError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     help="Difference graphs: which direct effects changed between two environments?",
@@ -37,7 +40,17 @@ def _options(
     pass
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    # The libraries' objects live as long as the process. Scanning them for garbage, while they load and
+    # again at exit, would take a third of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def run(arguments: list[str]) -> None:
     """Exit with 0 for an answer, 2 for input to mend, and 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
