@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sys
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
@@ -130,4 +131,5 @@ def _attributes(bracket: Any) -> Iterator[tuple[str, str | None]]:
 
 
 def _text(token: lark.Token) -> str:
-    return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.type == "QUOTED" else str(token)
+    text = re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.type == "QUOTED" else str(token)
+    return sys.intern(text)  # one object for each name, which speeds up every search of a large model
