@@ -123,7 +123,7 @@ def _graphviz(engine: str, options: str, sizes: Mapping[str, complex], needs: Ma
     for (source, target), need in needs.items():
         attributes = f"arrowsize={need.head / 10:.2f}" if need.head else "dir=none"
         if need.label:  # an empty cell keeps a row free for the label
-            room = f'width="{max(need.label.real / 3, 6):.0f}" height="{need.label.imag:.0f}"'
+            room = f'width="{max(need.label.real, 6):.0f}" height="{need.label.imag:.0f}"'
             attributes += f', label=<<table border="0"><tr><td fixedsize="true" {room}></td></tr></table>>'
         lines.append(f"{index[source]} -> {index[target]} [{attributes}]")
     network = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(lines)} }}")
