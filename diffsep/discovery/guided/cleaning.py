@@ -26,7 +26,7 @@ _PROBE_ROWS = 20_000
 
 def probe_rows(rows: Floats, columns: Sequence[int]) -> Floats:
     """These columns in enough rows to show a distribution's shape."""
-    return rows[:, columns] if len(rows) <= _PROBE_ROWS else rows[np.ix_(_probe(len(rows)), columns)]
+    return rows[:, columns] if len(rows) <= _PROBE_ROWS else rows[_probe(len(rows))[:, None], columns]
 
 
 @functools.lru_cache(4)
