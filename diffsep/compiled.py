@@ -81,7 +81,7 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
             self.depth += 1
             if self.depth == 1:
                 self.started = time.monotonic()
-                log.warning("Compiling %s (first run only)...", name)
+                log.warning("Compiling the kernel %r (first run only)...", name)
 
     def on_end(self, compilation: Any) -> None:
         if self._name(compilation):

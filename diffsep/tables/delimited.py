@@ -18,6 +18,7 @@ from diffsep.files import decode
 from diffsep.tables.cells import MISSING, decimal_mark, is_number
 from diffsep.tables.frames import pandas_columns
 from diffsep.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_blank
+from diffsep.tables.names import fold
 from diffsep.tables.samples import TableOptions
 from diffsep.tables.table import Table, counted, option, require_width
 
@@ -28,6 +29,7 @@ _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[\t;,]*\n')
 _CELL_TEXT = re.compile(r"[^\t;,| ]+")
 _QUOTED_CELL = re.compile(r'"(?<![^\t;,| \n"]")[^"]*"')  # not an inch mark
 _QUOTED = re.compile(rb'"[^"\n]*"')
+_FRACTION = re.compile(r"\d+\.\d*[1-9]\d*")
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 
@@ -49,9 +51,13 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
     # Beside semicolons or tabs, 1.234 may be a whole number. Then only all of a column's cells can tell.
     as_text = decimal is None and separator != "," and _THREE_DECIMALS.search(data) is not None
 
-    parse = partial(_parse, width=len(names), decimal=decimal, as_text=as_text, title=title)
     count = _regular_rows(data, separator, layout.start - 1, len(names))
     row_lines: NDArray[Any] = np.arange(layout.start, layout.start + count)
+    # Groups are labels, so 1.1 and 1.10 are two.
+    by = options.get("by")
+    labels = [k for k, name in enumerate(names) if by and fold(name) == fold(by) and _has_fractions(body, k)]
+    dtype = object if as_text else dict.fromkeys(labels, object) or None
+    parse = partial(_parse, width=len(names), decimal=decimal, dtype=dtype, title=title)
     frame = parse(data, separator, layout.start - 1) if count else None
     if frame is None or frame.shape != (count, len(names)) or _has_empty_row(frame):
         data, row_lines = _tidied(data, separator, layout, names, title)
@@ -132,6 +138,10 @@ def _names(layout: Layout, body: Sequence[Row]) -> list[str]:
     return names
 
 
+def _has_fractions(rows: Sequence[Row], position: int) -> bool:
+    return any(_FRACTION.fullmatch(cell) for row in rows for cell in row.cells[position : position + 1])
+
+
 def _regular_rows(data: bytes, separator: str, skipped: int, width: int) -> int:
     """The number of rows under the skipped lines, if each is one line of `width` cells; otherwise 0.
 
@@ -181,7 +191,7 @@ def _tidied(
 
 
 def _parse(
-    data: bytes, separator: str, skipped: int, *, width: int, decimal: str | None, as_text: bool, title: str
+    data: bytes, separator: str, skipped: int, *, width: int, decimal: str | None, dtype: Any, title: str
 ) -> pd.DataFrame:
     stream = io.BytesIO(data)
     for _ in range(skipped):
@@ -193,7 +203,7 @@ def _parse(
                 sep=separator,
                 header=None,
                 decimal="." if decimal in (None, separator) else str(decimal),
-                dtype=object if as_text else None,
+                dtype=dtype,
                 na_values=list(MISSING),
                 keep_default_na=False,
                 skipinitialspace=True,

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from diffsep.errors import OptionError, TableError, listing, suggestion
-from diffsep.tables.cells import is_text, levels_of, number, text_of
+from diffsep.tables.cells import is_number, is_text, levels_of, number, text_of
 from diffsep.tables.names import NameIndex, fold
 from diffsep.tables.samples import Notice
 from diffsep.tables.table import Table, counted, default_names, option, require_width, stacked
@@ -109,7 +109,11 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
     by = table.names[position]
     codes, levels = levels_of(table.column(position))
     if groups is None:
-        groups = sorted(levels, key=float) if table.is_numeric(position) else levels
+        groups = (
+            sorted(levels, key=lambda level: number(level, ".") or 0)
+            if all(map(is_number, levels))
+            else levels
+        )
         if len(groups) != 2:
             advice = f" Choose two with {option('groups')}." if len(groups) > 2 else ""
             raise OptionError(

@@ -243,3 +243,9 @@ def test_a_stray_word_in_a_transposed_file_is_placed_as_in_the_file(saved):
     spoilt.loc[5, "mass"] = "oops"
     message = refusal(A.T, saved(spoilt.T.add_prefix("s").to_csv()), transpose=True)
     assert "line 3 (mass), column 's5': 'oops'" in message
+
+
+def test_groups_that_are_equal_only_as_numbers_stay_apart(saved):
+    both = pd.concat([B.assign(version="1.2"), A.assign(version="1.1"), B.assign(version="1.10")])
+    assert_holds(load_samples(saved(both.to_csv(index=False)), by="version", groups=["1.1", "1.2"]), A, B)
+    assert_holds(load_samples(saved(both[: 2 * len(A)].to_csv(index=False)), by="version"), A, B)
