@@ -75,11 +75,13 @@ class Knowledge:
             return source
         if isinstance(source, str | os.PathLike):
             try:
-                source = tomllib.loads(read_text(source))
+                path, source = source, tomllib.loads(read_text(source))
             except tomllib.TOMLDecodeError as error:
                 raise OptionError(
                     f'{source} is not TOML, as in tiers = [["a"], ["b", "c"]]: {error}.'
                 ) from None
+            if not source:
+                raise OptionError(f"{path} holds no knowledge.")
         if not isinstance(source, Mapping | None):
             raise OptionError(f"knowledge must be a Knowledge, a mapping or a path, not {source!r}.")
         for key in source or {}:

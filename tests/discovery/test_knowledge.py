@@ -92,3 +92,10 @@ def test_a_file_gives_the_same_knowledge(tmp_path, encoding):
 def test_the_settings_repeat_the_knowledge():
     graph = ds.ldiffpc(CHAIN, knowledge={"tiers": ["X", "Y"]})
     assert ds.ldiffpc(CHAIN, knowledge=graph.settings["knowledge"]) == graph
+
+
+@pytest.mark.parametrize(("text", "message"), [("", "no knowledge"), ("X -> Y", "not TOML")])
+def test_a_file_without_knowledge_is_refused(tmp_path, text, message):
+    (tmp_path / "known.toml").write_text(text)
+    with pytest.raises(ds.DiffsepError, match=message):
+        ds.Knowledge.load(tmp_path / "known.toml")
