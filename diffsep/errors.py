@@ -39,6 +39,12 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown)
 
 
+def counted(things: int | Iterable[object], noun: str) -> str:
+    """'1 row', '2,000 rows'."""
+    count = things if isinstance(things, int) else len(list(things))
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggestion(name: object, known: Collection[str]) -> str:
     """A sentence that offers the closest known name, or else lists them."""
     folded = {candidate.casefold(): candidate for candidate in known}

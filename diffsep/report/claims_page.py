@@ -2,11 +2,12 @@
 
 from diffsep.claims.catalog import CLAIMS
 from diffsep.claims.result import Outcome, Trial
+from diffsep.errors import counted
 from diffsep.model.generation import KINDS_OF_CHANGE
 from diffsep.report.page import inline, render
 from diffsep.report.picture import require_plot_extra
 from diffsep.report.repetition import Repetition, call_text, command_text
-from diffsep.report.section import Section, counted
+from diffsep.report.section import Section
 
 
 def claims_page(trial: Trial) -> str:

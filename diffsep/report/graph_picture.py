@@ -1,11 +1,11 @@
 """The difference graph as a picture: colour is the sign of a change, and width its size."""
 
 from diffsep.discovery.result import DifferenceGraph
+from diffsep.errors import counted
 from diffsep.report import graph_summary as summary
 from diffsep.report import palette
 from diffsep.report.diagram import MOST_LABELLED_LINKS, Box, Link, Panel, diagram
 from diffsep.report.picture import Picture
-from diffsep.report.section import counted
 
 _MOST_IDLE_VARIABLES = 24
 _MOST_LONE_MECHANISMS = 48

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency, Mechanism
-from diffsep.report.section import Section, counted, filled, short_list
+from diffsep.errors import counted
+from diffsep.report.section import Section, filled, short_list
 from diffsep.report.terminal import number, p_value, signed
 from diffsep.tables.samples import Notice
 

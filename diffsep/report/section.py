@@ -28,7 +28,3 @@ def filled(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
 def short_list(names: Sequence[str], most: int) -> str:
     """One name more takes no more room than "and 1 more"."""
     return listing(names, most + (len(names) == most + 1))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

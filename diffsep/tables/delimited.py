@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from diffsep.errors import TableError
+from diffsep.errors import TableError, counted
 from diffsep.files import decode
 from diffsep.tables.cells import MISSING, decimal_mark, is_number
 from diffsep.tables.frames import pandas_columns
 from diffsep.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from diffsep.tables.names import fold
 from diffsep.tables.samples import TableOptions
-from diffsep.tables.table import Table, counted, option, require_width
+from diffsep.tables.table import Table, option, require_width
 
 _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 200_000

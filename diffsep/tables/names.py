@@ -4,9 +4,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from diffsep.errors import OptionError, TableError, listing, suggestion
+from diffsep.errors import OptionError, TableError, counted, listing, suggestion
 from diffsep.tables.samples import Notice
-from diffsep.tables.table import Table, counted, option
+from diffsep.tables.table import Table, option
 
 # Each variable's position in the two tables, in the user's order.
 Positions = dict[str, tuple[int, int]]

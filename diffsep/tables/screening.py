@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from diffsep.errors import LimitError, OptionError, TableError, listing
+from diffsep.errors import LimitError, OptionError, TableError, counted, listing
 from diffsep.tables.samples import Environment, Flags, Floats, Notice
-from diffsep.tables.table import counted, option
+from diffsep.tables.table import option
 from diffsep.tables.variables import Variables
 
 MIN_ROWS = 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -140,9 +140,3 @@ def require_width(title: str, width: int) -> None:
 def option(name: str) -> str:
     """An option as a message names it."""
     return f"--{name} ({name}= in Python)"
-
-
-def counted(things: int | Iterable[object], noun: str) -> str:
-    """'1 row', '2,000 rows'."""
-    count = things if isinstance(things, int) else len(list(things))
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from diffsep.errors import OptionError, TableError, listing, suggestion
+from diffsep.errors import OptionError, TableError, counted, listing, suggestion
 from diffsep.tables.cells import decimal_mark, text_of
 from diffsep.tables.layout import HEAD_ROWS, Row, find_layout, is_blank
-from diffsep.tables.table import Column, Table, counted, option
+from diffsep.tables.table import Column, Table, option
 
 
 class Workbook:
