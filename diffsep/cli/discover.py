@@ -113,11 +113,8 @@ def discover(
 
 def _method_options(parameters: dict[str, Any]) -> dict[str, Any]:
     """Only the options that were given, so that each default is stated once, by the method."""
-    options: dict[str, Any] = {
+    return {
         name: names(value) if name in _LISTS else value
         for name, value in parameters.items()
         if name not in _HANDLED_HERE and value is not None and value is not False and value != ()
     }
-    if len(options.get("sheet", ())) == 1:
-        options["sheet"] = options["sheet"][0]
-    return options

@@ -136,7 +136,6 @@ def _recorded(options: SearchOptions, subject: Subject) -> dict[str, Any]:
         "alpha": float(options.alpha),
         "max_set_size": None if options.max_set_size is None else int(options.max_set_size),
         "colliders": options.colliders,
-        "search": options.search,
     }
     if isinstance(subject, Model):
         del recorded["alpha"]

@@ -73,7 +73,8 @@ def ldiffpc(
     options = SearchOptions(alpha, max_set_size, colliders, search, time_limit)
     known = Knowledge.load(knowledge)
     require_whole("seed", seed)
-    settings = {"method": "brute-force" if search == "brute-force" else "ldiffpc", "seed": int(seed)}
+    method = "brute-force" if search == "brute-force" else "ldiffpc"
+    settings = {"method": method, "seed": int(seed), "search": search}
     if isinstance(first, Model):
         refuse_unused("a model", second=second, test=test, **table_options)
         chosen, described = _oracle(first, oracle or "algebra", reading, seed)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from diffsep.equality.protocol import Advance, Comparison, Finding, Question
-from diffsep.equality.slopes import FTest
+from diffsep.equality.slopes import RIDGE, FTest
 from diffsep.tables.samples import Floats, Samples
 
 # HC3 is run on this many of a pair's closest sets of each size...
@@ -17,7 +17,6 @@ _SETS_RETESTED = 4
 _CLEARLY_EQUAL, _CLEARLY_DIFFERENT = 1 / 4, 200
 # A p-value this far below alpha on a closer set spares the retests on the farther ones.
 _HOPELESS = 1e-6
-_RIDGE = 1e-13
 
 
 class RobustFit(NamedTuple):
@@ -33,7 +32,7 @@ class RobustFit(NamedTuple):
 def robust_fit(regressors: Floats, response: Floats) -> RobustFit:
     """Regress a centred response, shape (n,), on centred regressors, shape (k, n)."""
     gram = regressors @ regressors.T
-    gram.flat[:: len(gram) + 1] *= 1 + _RIDGE  # so that dependent regressors cannot make it singular
+    gram.flat[:: len(gram) + 1] *= 1 + RIDGE  # so that dependent regressors cannot make it singular
     weights = np.linalg.inv(gram) @ regressors
     coefficients = weights @ response
     residuals = response - coefficients @ regressors

@@ -12,6 +12,7 @@ from diffsep.errors import TableError
 from diffsep.tables.samples import Floats, Samples
 
 FEWEST_ROWS = 6
+RIDGE = 1e-13  # so that dependent regressors cannot make a matrix singular
 
 
 class Slopes(NamedTuple):

@@ -47,8 +47,6 @@ class Repetition(NamedTuple):
 def graph_repetition(graph: DifferenceGraph) -> Repetition:
     """Tables that were not files appear in the call as `first` and `second`, or as `table`."""
     options = {key: value for key, value in _stated(graph.settings).items() if key not in _INFORMATIONAL}
-    if options.get("search") == "growing":  # the default, which IDI records but takes no option for
-        del options["search"]
     flags = _discover_flags(options)
     if "model" in options:
         paths, subjects = [], [f"ds.Model.parse({options.pop('model')!r})"]
@@ -65,8 +63,6 @@ def graph_repetition(graph: DifferenceGraph) -> Repetition:
 
 def _discover_flags(options: Options) -> dict[str, object]:
     flags = dict(options)
-    if isinstance(flags.get("sheet"), str):
-        flags["sheet"] = (flags["sheet"],)
     if "subsamples" in flags:
         flags["stability"] = flags.pop("subsamples")
         if flags.get("fraction") == inspect.signature(diffsep.stability).parameters["fraction"].default:

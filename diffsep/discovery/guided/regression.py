@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diffsep.equality.slopes import RIDGE
 from diffsep.tables.samples import Floats, Samples
 
 _BATCH = 128
-_RIDGE = 1e-13  # so that dependent regressors cannot make a matrix singular
 
 
 class Summary(NamedTuple):
@@ -60,12 +60,12 @@ def regress(summary: Summary, regressions: Sequence[Sequence[int]]) -> Fits:
         block = summary.covariances[:, padded[:, :, None], padded[:, None, :]]
         block *= is_real[:, :, None] & is_real[:, None, :]
         diagonal = np.arange(longest)
-        block[..., diagonal, diagonal] = np.where(is_real, block[..., diagonal, diagonal] * (1 + _RIDGE), 1)
+        block[..., diagonal, diagonal] = np.where(is_real, block[..., diagonal, diagonal] * (1 + RIDGE), 1)
         precision = np.linalg.inv(block[..., 1:, 1:])
         slopes = (precision @ block[..., 1:, :1])[..., 0]
         unexplained = block[..., 0, 0] - np.sum(slopes * block[..., 0, 1:], axis=-1)
         degrees = sizes - is_real.sum(axis=1)
-        noise = np.maximum(unexplained, _RIDGE * block[..., 0, 0]) * (sizes - 1) / degrees
+        noise = np.maximum(unexplained, RIDGE * block[..., 0, 0]) * (sizes - 1) / degrees
         precision *= (noise / (sizes - 1))[..., None, None] * is_real[:, None, 1:]
         means = summary.means[:, padded] * is_real
         fits.slopes[:, part, : longest - 1] = slopes

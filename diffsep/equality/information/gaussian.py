@@ -8,11 +8,10 @@ from scipy import special
 
 from diffsep.equality.information.independence import InformationTest
 from diffsep.equality.protocol import Comparison
-from diffsep.equality.slopes import largest_testable_set
+from diffsep.equality.slopes import RIDGE, largest_testable_set
 from diffsep.tables.samples import Floats, Samples
 
 _ROWS_FOR_TAILS = 20_000
-_RIDGE = 1e-13
 _LARGEST_CORRELATION = 1 - 1e-12
 
 
@@ -55,7 +54,7 @@ class GaussianTest(InformationTest):
         """Every variable's slopes on the set, and the covariances of their residuals."""
         covariances = self._moments.covariances
         across = covariances[:, given]
-        within = across[:, :, given] * (1 + _RIDGE * np.eye(len(given)))
+        within = across[:, :, given] * (1 + RIDGE * np.eye(len(given)))
         slopes = np.asarray(np.linalg.solve(within, across), np.float64)
         return slopes, covariances - across.transpose(0, 2, 1) @ slopes
 
@@ -63,7 +62,7 @@ class GaussianTest(InformationTest):
         """Both partial correlations, and the variances of their z."""
         slopes, residual = self._slopes(given)
         pair = sorted((x, y))
-        spreads = np.sqrt(np.maximum(residual[:, pair, pair], _RIDGE))
+        spreads = np.sqrt(np.maximum(residual[:, pair, pair], RIDGE))
         correlations = residual[:, pair[0], pair[1]] / (spreads[:, 0] * spreads[:, 1])
         correlations = np.minimum(np.maximum(correlations, -_LARGEST_CORRELATION), _LARGEST_CORRELATION)
         inflation = np.ones(2)
