@@ -1,8 +1,6 @@
 """Rows and columns that would mislead least squares: a few wild rows, and columns that hardly vary."""
 
-import functools
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +9,7 @@ from scipy import special
 
 from diffsep.errors import TableError, listing
 from diffsep.tables.fixed import with_stand_ins
+from diffsep.tables.probing import probe_rows
 from diffsep.tables.samples import Environment, Floats, Notice, Samples
 from diffsep.tables.table import option
 
@@ -21,18 +20,6 @@ _FEW_ROWS = 5  # may be wild even in a small table
 _TAIL_SHARE = 0.025
 _ALIKE = 1.5
 _FEWEST_VARYING = 10
-_PROBE_ROWS = 20_000
-
-
-def probe_rows(rows: Floats, columns: Sequence[int]) -> Floats:
-    """These columns in enough rows to show a distribution's shape."""
-    return rows[:, columns] if len(rows) <= _PROBE_ROWS else rows[_probe(len(rows))[:, None], columns]
-
-
-@functools.lru_cache(4)
-def _probe(size: int) -> NDArray[np.int64]:
-    """A fixed random draw. Evenly spaced rows could all fall on one level of a cyclic design."""
-    return np.sort(np.random.default_rng(0).choice(size, _PROBE_ROWS, replace=False))
 
 
 def without_outliers(samples: Samples) -> Samples:

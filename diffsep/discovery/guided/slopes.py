@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from diffsep.discovery.guided.cleaning import probe_rows
 from diffsep.discovery.guided.curvature import explained_by_curvature
 from diffsep.discovery.guided.regression import Summary, regress
 from diffsep.equality.robust import robust_fit, welch_degrees
+from diffsep.tables.probing import probe_rows
 from diffsep.tables.samples import Floats, Samples
 
 # Satterthwaite's formula has 2. That is too many when the rarest rows of a heavy tail are not in the sample.

@@ -9,9 +9,9 @@ from scipy import special
 from diffsep.equality.information.independence import InformationTest
 from diffsep.equality.protocol import Comparison
 from diffsep.equality.slopes import RIDGE, largest_testable_set
+from diffsep.tables.probing import probe_rows
 from diffsep.tables.samples import Floats, Samples
 
-_ROWS_FOR_TAILS = 20_000
 _LARGEST_CORRELATION = 1 - 1e-12
 
 
@@ -29,10 +29,7 @@ class GaussianTest(InformationTest):
         self._signed, self._moments = signed, samples.moments
         self._columns = [
             np.ascontiguousarray(
-                (
-                    (rows[:: math.ceil(len(rows) / _ROWS_FOR_TAILS)] - rows.mean(axis=0))
-                    / self._moments.scale
-                ).T
+                ((probe_rows(rows, range(rows.shape[1])) - rows.mean(axis=0)) / self._moments.scale).T
             )
             for rows in samples.rows or ()
         ]
