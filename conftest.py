@@ -40,3 +40,15 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("set DIFFSEP_DATA to the folder of public datasets")
     return folder
+
+
+@pytest.fixture
+def constants(monkeypatch):
+    """Change some fields of a frozen record of constants, for one test."""
+
+    def change(record, **values):
+        for name, value in values.items():
+            assert name in vars(record)
+            monkeypatch.setitem(vars(record), name, value)
+
+    return change

@@ -7,9 +7,7 @@ import numpy as np
 from benchmarks import calibration_cases as cases
 from benchmarks.harness import parse_options, print_table
 from diffsep.compiled import serial_blas
-from diffsep.discovery.guided.regression import summarise
-from diffsep.discovery.guided.slopes import SlopeTests
-from diffsep.equality.information.copies import without_copies
+from diffsep.discovery.guided.confirmation.slopes import SlopeTests
 from diffsep.equality.information.gaussian import GaussianTest
 from diffsep.equality.information.nonparametric import NonparametricTest
 from diffsep.equality.permutation import PermutationTest
@@ -17,7 +15,8 @@ from diffsep.equality.protocol import Comparison, EqualityTest
 from diffsep.equality.robust import RobustTest
 from diffsep.equality.slopes import FTest
 from diffsep.parallel import distribute
-from diffsep.tables.samples import Environment, Samples
+from diffsep.samples.copies import without_copies
+from diffsep.samples.samples import Environment, Samples
 
 ALPHA, TOLERATED = 0.05, 0.075
 
@@ -45,7 +44,7 @@ class GuidedTest:
     """The test with which the guided method confirms an edge."""
 
     def __init__(self, samples):
-        self.tests = SlopeTests(samples, summarise(samples))
+        self.tests = SlopeTests(samples)
 
     def compare(self, response, regressor, given):
         return self.tests.contrasts(response, [regressor, *given])[0]

@@ -5,8 +5,8 @@ import random
 
 import diffsep as ds
 from benchmarks.harness import measured, parse_options, print_table, timed
-from diffsep.claims.catalog import CLAIMS
-from diffsep.claims.space import Space
+from diffsep.claims.facts.space import Space
+from diffsep.claims.statements.catalog import CLAIMS
 from diffsep.model.generation import KINDS_OF_CHANGE
 from tests.claims import reference
 

@@ -15,7 +15,7 @@ from benchmarks.calibration_laws import additive
 from benchmarks.harness import parse_options, peer_python, print_table, timed
 from diffsep.compiled import serial_blas
 from diffsep.equality.information import conditioning
-from diffsep.equality.information.neighbours import neighbour_terms, rank_information
+from diffsep.equality.information.neighbours import Points, neighbour_terms
 from diffsep.equality.information.nonparametric import NonparametricTest
 
 PEER = ["tigramite==5.2.10.1", "numba", "scipy", "scikit-learn", "joblib"]
@@ -72,6 +72,14 @@ def speed_row(rows, given, options):
     peer = seconds.sum()
     ratios = peer / testing, peer / (preparing + testing)
     return [f"{rows:,}", given, len(calls), 1e3 * testing, 1e3 * peer, *ratios, f"{gap:.0e}"]
+
+
+def rank_information(columns, k):
+    """The estimate as published, on the ranks of x, y, then Z: shape (variables, at most FAR rows)."""
+    ranks = columns.argsort(axis=1).argsort(axis=1).astype(np.int16)
+    ranks = ranks[:, ranks[2 if len(ranks) > 2 else 0].argsort()]
+    points = Points(ranks[0], ranks[1], ranks[2:], np.zeros(ranks.shape[1], np.intp))
+    return float(neighbour_terms(points, k).mean())
 
 
 def random_diamond(rng):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import parse_options, print_table, timed
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 
 
 def peak_megabytes(function):

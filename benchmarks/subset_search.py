@@ -11,7 +11,7 @@ from benchmarks.harness import measured, parse_options, print_table, timed
 _FRESH_PROCESS = """
 import time
 import diffsep as ds
-import diffsep.equality.robust, diffsep.discovery.ldiffpc
+import diffsep.equality.robust, diffsep.discovery.subset.ldiffpc
 tables = ds.Model.random({size}, changes={size} // 3, seed={seed}).sample(20_000)
 started = time.perf_counter()
 ds.ldiffpc(*tables, test="f")

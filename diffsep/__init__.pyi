@@ -6,23 +6,24 @@ from .algebra.expressions import parameter as parameter
 from .algebra.expressions import residual_variance as residual_variance
 from .algebra.expressions import squared_partial_correlation as squared_partial_correlation
 from .algebra.oracle import coefficients_equal as coefficients_equal
-from .claims.claim import Claim as Claim
+from .claims.statements.case import Case as Case
+from .claims.statements.claim import Claim as Claim
 from .claims.trial import check as check
 from .diagnosis.audit import audit as audit
 from .diagnosis.explanation import explain as explain
 from .discovery.guided.method import guided as guided
-from .discovery.idi import idi as idi
 from .discovery.knowledge import Knowledge as Knowledge
-from .discovery.ldiffpc import ldiffpc as ldiffpc
 from .discovery.methods import discover as discover
 from .discovery.result import DifferenceGraph as DifferenceGraph
 from .discovery.scoring import score as score
 from .discovery.stability import stability as stability
+from .discovery.subset.idi import idi as idi
+from .discovery.subset.ldiffpc import ldiffpc as ldiffpc
 from .equality.protocol import Comparison as Comparison
 from .equality.protocol import EqualityTest as EqualityTest
 from .errors import DiffsepError as DiffsepError
 from .model.model import Model as Model
-from .report.graph_json import load as load
+from .report.graph.json import load as load
 from .separation.diff_separation import all_diff_separators as all_diff_separators
 from .separation.diff_separation import find_diff_separator as find_diff_separator
 from .separation.diff_separation import is_diff_separated as is_diff_separated
@@ -32,6 +33,6 @@ from .separation.invariance import find_invariant_set as find_invariant_set
 from .separation.invariance import is_invariant as is_invariant
 from .separation.paths import paths as paths
 from .separation.reading import Reading as Reading
-from .tables.samples import Covariance as Covariance
+from .tables.covariance import Covariance as Covariance
 
 __version__: str

@@ -75,3 +75,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f'This needs {module.partition(".")[0]}. In your diffsep checkout, run: pip install ".[{extra}]"'
         ) from error
+
+
+def option(name: str) -> str:
+    """An option as a message names it."""
+    return f"--{name} ({name}= in Python)"

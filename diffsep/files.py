@@ -1,5 +1,6 @@
 """Reading text files, and writing any file whole or not at all."""
 
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,14 +21,14 @@ def located(path: FilePath) -> Path:
 
 
 def decode(data: bytes, name: object, encoding: str | None = None) -> str:
-    """Text in `encoding`, or else in whichever of the usual encodings it was saved."""
+    """Text in `encoding`, or else in whichever of the usual encodings it was saved, with plain line ends."""
     import chardet
 
     encoding = (
         encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     try:
-        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+        return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8").read().removeprefix("\ufeff")
     except UnicodeError:
         raise DiffsepError(
             f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8."

@@ -1,9 +1,9 @@
 """The three things that these files assert about a claim."""
 
 import diffsep as ds
-from diffsep.claims.catalog import CLAIMS, DIFF_FAITHFULNESS
-from diffsep.claims.replay import replay
+from diffsep.claims.statements.catalog import CLAIMS, DIFF_FAITHFULNESS
 from diffsep.claims.strategies import structures
+from diffsep.claims.witness.replay import replay
 
 # Structures that meet Assumption 3, so that no example is spent on a false premise.
 diff_faithful = structures().filter(DIFF_FAITHFULNESS.holds_in)

@@ -55,22 +55,22 @@ def test_labelled_matrices_are_aligned():
 
 
 @pytest.mark.parametrize(
-    "call",
+    ("call", "cause"),
     [
-        lambda: ds.is_invariant(nx.DiGraph(), "X", on="Y"),
-        lambda: ds.coefficient(MODEL, "X", on="Y", given=3),
-        lambda: ds.Model.parse(None),
-        lambda: ds.load(None),
-        lambda: ds.ldiffpc(MODEL).save(None),
-        lambda: ds.score(ds.ldiffpc(MODEL), None),
-        lambda: ds.score(ds.ldiffpc(MODEL), ds.ldiffpc(MODEL).to_matrix()),
-        lambda: ds.discover(MODEL.sample(50)),
-        lambda: ds.discover(MODEL, method="brute-force", search="growing"),
-        lambda: ds.discover(*[ds.Covariance([[1, 0], [0, 1]], 50, names=5)] * 2),
+        (lambda: ds.is_invariant(nx.DiGraph(), "X", on="Y"), "Expected a Model.*not DiGraph"),
+        (lambda: ds.coefficient(MODEL, "X", on="Y", given=3), "no node 3"),
+        (lambda: ds.Model.parse(None), "Expected notation, not NoneType"),
+        (lambda: ds.load(None), "path of a file, not NoneType"),
+        (lambda: ds.ldiffpc(MODEL).save(None), "path of a file, not NoneType"),
+        (lambda: ds.score(ds.ldiffpc(MODEL), None), "the truth must hold lists of names"),
+        (lambda: ds.score(ds.ldiffpc(MODEL), ds.ldiffpc(MODEL).to_matrix()), "is not a pair of variables"),
+        (lambda: ds.discover(MODEL.sample(50)), "must have rows and columns.*Give two tables"),
+        (lambda: ds.discover(MODEL, method="brute-force", search="growing"), "is a search itself"),
+        (lambda: ds.discover(*[ds.Covariance([[1, 0], [0, 1]], 50, names=5)] * 2), "list of names, not 5"),
     ],
 )
-def test_a_wrong_type_is_a_clear_error(call):
-    with pytest.raises(ds.DiffsepError):
+def test_a_wrong_type_is_a_clear_error(call, cause):
+    with pytest.raises(ds.DiffsepError, match=cause):
         call()
 
 

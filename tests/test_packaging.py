@@ -1,16 +1,23 @@
 """The installed product, away from the checkout and without any extra."""
 
+import dataclasses
+import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import typing
 import zipfile
 from pathlib import Path
 
 import pytest
 
 import diffsep as ds
+from diffsep.constants.guided import GUIDED
+from diffsep.constants.neighbours import NEIGHBOURS
+from diffsep.tables.options import TableOptions
 
 ROOT = Path(__file__).parent.parent
 UV = [sys.executable, "-m", "uv", "--quiet"]
@@ -76,3 +83,24 @@ def test_an_installed_copy_runs_every_command(source, tmp_path):
         refused = run("discover", *tables, *options)
         assert refused.returncode == 2
         assert f'pip install ".[{extra}]"' in refused.stderr
+
+
+@pytest.mark.parametrize("name", [name for name in ds.__all__ if inspect.isfunction(getattr(ds, name))])
+def test_help_describes_every_parameter_and_the_result(name):
+    function = getattr(ds, name)
+    sections = re.search(r"^Parameters\n-+\n(.*?)^Returns\n-+\n\S", inspect.getdoc(function), re.M | re.S)
+    described = {word for line in sections[1].splitlines() if line[:1].strip() for word in line.split(", ")}
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            assert typing.get_origin(parameter.annotation) is typing.Unpack
+            assert "**options" in described or TableOptions.__annotations__.keys() <= described
+        else:
+            assert parameter.name in described
+
+
+@pytest.mark.parametrize(
+    "record", [*vars(GUIDED).values(), NEIGHBOURS], ids=lambda record: type(record).__name__
+)
+def test_every_constant_says_where_it_comes_from(record):
+    for field in dataclasses.fields(record):
+        assert field.type.__metadata__ in {("derived",), ("conventional",), ("fitted",)}

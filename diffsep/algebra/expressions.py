@@ -21,6 +21,22 @@ from diffsep.model.model import Given, Model, Query, check_environment, on_any_m
 def parameter(model: Model, name: str, target: str | None = None, *, env: int = 1) -> Expression:
     """The symbol or number of the edge `name -> target`, or with no `target` of the noise variance of `name`.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    name
+        A node: the source of the edge, or the node whose noise is meant.
+    target
+        The target of the edge. Leave it out for a noise variance.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        A symbol, or an exact rational where the model gives a number.
+
     Examples
     --------
     >>> model = Model.parse("X -> Y; W -> Y [changed]")
@@ -44,6 +60,22 @@ def parameter(model: Model, name: str, target: str | None = None, *, env: int = 
 def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1) -> Expression:
     """The covariance of x and y, or with `given` that of their residuals on it. x may be y.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two variables, which may be the same.
+    given
+        The variables that are conditioned on: one name or several.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        The covariance, in lowest terms and factored.
+
     Examples
     --------
     >>> covariance(Model.parse("X -> Y"), "X", "Y")
@@ -63,6 +95,22 @@ def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1)
 def residual_variance(model: Model, response: str, given: Given = (), *, env: int = 1) -> Expression:
     """The variance that is left when `response` is regressed on `given`.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    given
+        The variables that are conditioned on: one name or several.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        The variance, in lowest terms and factored.
+
     Examples
     --------
     >>> residual_variance(Model.parse("X -> Y"), "Y", given="X")
@@ -75,6 +123,24 @@ def residual_variance(model: Model, response: str, given: Given = (), *, env: in
 def coefficient(model: Model, response: str, *, on: str, given: Given = (), env: int = 1) -> Expression:
     """The coefficient of `on` when `response` is regressed on it and `given`, in one environment.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        The coefficient, in lowest terms and factored.
+
     Examples
     --------
     >>> coefficient(Model.parse("X -> Y"), "X", on="Y")
@@ -86,6 +152,22 @@ def coefficient(model: Model, response: str, *, on: str, given: Given = (), env:
 @on_any_model
 def coefficient_difference(model: Model, response: str, *, on: str, given: Given = ()) -> Expression:
     """The coefficient in environment 2 less that in environment 1. It is zero where one of its factors is.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+
+    Returns
+    -------
+    sympy.Expr
+        The difference, in lowest terms and factored.
 
     Examples
     --------
@@ -100,6 +182,22 @@ def squared_partial_correlation(
     model: Model, x: str, y: str, given: Given = (), *, env: int = 1
 ) -> Expression:
     """The squared correlation of the residuals of x and y on `given`.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    given
+        The variables that are conditioned on: one name or several.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        The squared correlation, in lowest terms and factored.
 
     Examples
     --------
@@ -117,6 +215,22 @@ def squared_partial_correlation(
 @on_any_model
 def mutual_information(model: Model, x: str, y: str, given: Given = (), *, env: int = 1) -> Expression:
     """I(x; y | given) in nats for Gaussian noise, which is -log(1 - ρ²) / 2.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    given
+        The variables that are conditioned on: one name or several.
+    env
+        The environment, 1 or 2.
+
+    Returns
+    -------
+    sympy.Expr
+        Half the logarithm of a ratio of residual variances.
 
     Examples
     --------

@@ -66,6 +66,24 @@ def coefficients_equal(model: Model, response: str, *, on: str, given: Given = (
 
     Numbers are compared exactly, and symbols as rational functions.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+    seed
+        Chooses the random point at which a model with symbols is evaluated.
+
+    Returns
+    -------
+    bool
+        True if the coefficient is the same in both environments.
+
     Raises
     ------
     ModelError

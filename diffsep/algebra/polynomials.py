@@ -6,8 +6,8 @@ from typing import Any
 
 import flint
 
-from diffsep.algebra.reachability import Reach
 from diffsep.errors import LimitError
+from diffsep.graphs.reachability import Reach
 from diffsep.model.model import Model
 from diffsep.model.parts import Parameter, Unknown
 
@@ -42,8 +42,8 @@ class Reduced:
         self, model: Model, env: int, x: str, y: str, given: Sequence[str], *, after_x: bool = False
     ) -> None:
         conditioned, region = set(given), model.ancestors([x, y, *given])
-        first = Reach(model, [x], conditioned, env, region)
-        second = Reach(model, [y], conditioned | {x} if after_x else conditioned, env, region)
+        first = Reach(model.graph(env), [x], conditioned, region)
+        second = Reach(model.graph(env), [y], conditioned | {x} if after_x else conditioned, region)
         # The derivative by any other parameter is zero: see docs/theory.md.
         edges = {
             (edge.source, target): edge

@@ -12,7 +12,7 @@ from diffsep.files import FilePath
 from diffsep.model.model import Model
 
 if TYPE_CHECKING:
-    from diffsep.claims.scope import Scope
+    from diffsep.claims.search.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -92,23 +92,23 @@ class Trial:
 
     def to_json(self) -> str:
         """What `diffsep check --json` prints."""
-        from diffsep.report.claims_json import claims_json
+        from diffsep.report.trial.json import claims_json
 
         return claims_json(self)
 
     def save(self, path: FilePath) -> None:
         """Write a file, in the format that its extension names."""
-        from diffsep.report.saving import save_claims
+        from diffsep.report.saving import save
 
-        save_claims(self, path)
+        save("trial", self, path)
 
     def __repr__(self) -> str:
-        from diffsep.report.claims_terminal import claims_view
         from diffsep.report.terminal import plain_text
+        from diffsep.report.trial.terminal import claims_view
 
         return plain_text(claims_view(self))
 
     def _repr_html_(self) -> str:
-        from diffsep.report.claims_page import claims_fragment
+        from diffsep.report.trial.page import html
 
-        return claims_fragment(self)
+        return html(self, whole=False)

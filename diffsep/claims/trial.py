@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
-from diffsep.claims.catalog import CLAIMS
-from diffsep.claims.census import count
-from diffsep.claims.claim import Claim
-from diffsep.claims.replay import replay
 from diffsep.claims.result import Outcome, Trial
-from diffsep.claims.scope import checked_scope
-from diffsep.claims.shrinking import smallest
+from diffsep.claims.search.census import count
+from diffsep.claims.search.scope import checked_scope
+from diffsep.claims.search.shrinking import smallest
+from diffsep.claims.statements.catalog import CLAIMS
+from diffsep.claims.statements.claim import Claim
+from diffsep.claims.witness.replay import replay
 from diffsep.errors import OptionError, listing, require_choice
 from diffsep.files import FilePath
 from diffsep.separation.reading import ReadingLike
@@ -19,7 +20,7 @@ from diffsep.separation.reading import ReadingLike
 def check(
     claims: str | Claim | Iterable[str | Claim] | None = None,
     *,
-    search: str = "census",
+    search: Literal["census", "random", "coefficients"] = "census",
     nodes: int | None = None,
     reading: ReadingLike = None,
     kinds: str | Iterable[str] | None = None,
@@ -63,6 +64,11 @@ def check(
         A number of processes (-1: one per core), or the address of a Dask scheduler.
     checkpoint
         A file for the running totals. The same call resumes from it.
+
+    Returns
+    -------
+    Trial
+        Each claim's verdict and counts, with a witness for each that is refuted.
 
     Raises
     ------

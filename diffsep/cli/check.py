@@ -1,5 +1,6 @@
 """`diffsep check`."""
 
+import inspect
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ _EXPECTED_VERDICTS = {"holds": "holds-in-scope", "refuted": "refuted"}
 
 
 def check(
+    context: typer.Context,
     claims: Annotated[
         list[str] | None, typer.Argument(metavar="[CLAIM]...", help="Ids of claims; by default all.")
     ] = None,
@@ -57,9 +59,10 @@ def check(
     Each claim is refuted with a witness, holds in the scope that was searched, or is vacuous there.
     """
     from diffsep.claims import trial
-    from diffsep.claims.catalog import CLAIMS
-    from diffsep.claims.conjectures import load_claims
-    from diffsep.report import claims_terminal, saving, terminal
+    from diffsep.claims.statements.catalog import CLAIMS
+    from diffsep.claims.statements.conjectures import load_claims
+    from diffsep.report import saving, terminal
+    from diffsep.report.trial import terminal as trial_terminal
 
     if expect is not None:
         require_choice("verdict", expect, _EXPECTED_VERDICTS)
@@ -67,7 +70,7 @@ def check(
         raise OptionError("Choose one of --json, --script and --list.")
     inputs = [path for path in (conjectures, checkpoint) if path]
     for path in outputs or ():
-        saving.check_claims_destination(path, inputs)
+        saving.check_output("trial", path, inputs)
     offered = load_claims(conjectures) if conjectures else list(CLAIMS.values())
     known = {**CLAIMS, **{claim.id: claim for claim in offered}}
     claims = names(claims)
@@ -75,32 +78,20 @@ def check(
         require_choice("claim", name, known)
     chosen = [known[name] for name in claims] if claims else offered
     if list_only:
-        terminal.show(claims_terminal.catalog_view(chosen))
+        terminal.show(trial_terminal.catalog_view(chosen))
         return
 
-    result = trial.check(
-        chosen,
-        search=search,
-        nodes=nodes,
-        reading=reading,
-        kinds=names(kinds),
-        changed_noise=changed_noise,
-        max_changes=max_changes,
-        coefficients=names(coefficients),
-        samples=samples,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        checkpoint=checkpoint,
-    )
+    given = {name: context.params[name] for name in inspect.getfullargspec(trial.check).kwonlyargs}
+    given.update(kinds=names(kinds), coefficients=names(coefficients))
+    result = trial.check(chosen, **given)
     if as_json:
         print(result.to_json())
     elif script:
-        print(claims_terminal.scripts(result))
+        print(trial_terminal.scripts(result))
     else:
-        terminal.show(claims_terminal.claims_view(result))
+        terminal.show(trial_terminal.claims_view(result))
     for path in outputs or ():
-        saving.save_claims(result, path, inputs)
+        saving.save("trial", result, path, inputs)
     if expect and (
         others := [f"{o.id} ({o.verdict})" for o in result if o.verdict != _EXPECTED_VERDICTS[expect]]
     ):

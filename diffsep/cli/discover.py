@@ -74,8 +74,8 @@ def discover(
 ) -> None:
     """Find the direct effects that differ between two tables."""
     import diffsep
-    from diffsep.report.graph_terminal import graph_view, notices_view
-    from diffsep.report.saving import check_graph_destination, save_graph
+    from diffsep.report.graph.terminal import graph_view, notices_view
+    from diffsep.report.saving import check_output, save
     from diffsep.report.terminal import show
 
     tables = tables or []
@@ -87,7 +87,7 @@ def discover(
         raise OptionError("--jobs and --scheduler share out the subsamples of --stability N, so add that.")
     inputs = [path for path in (*tables, model, knowledge, truth) if path is not None]
     for path in outputs or ():
-        check_graph_destination(path, inputs)
+        check_output("graph", path, inputs)
     true_model = None if truth is None else diffsep.Model.load(truth)
 
     options = _method_options(context.params)
@@ -103,7 +103,7 @@ def discover(
     else:
         show(graph_view(graph))
     for path in outputs or ():
-        save_graph(graph, path, inputs)
+        save("graph", graph, path, inputs)
     if true_model is not None:
         print(
             f"Against the truth: {diffsep.score(graph, true_model)}",

@@ -33,8 +33,8 @@ def explain(
     the model's diff-faithfulness.
     """
     import diffsep
-    from diffsep.report.explanation_terminal import explanation_view
-    from diffsep.report.saving import check_explanation_destination, save_explanation
+    from diffsep.report.explanation.terminal import explanation_view
+    from diffsep.report.saving import check_output, save
     from diffsep.report.terminal import show
 
     require_whole("--limit", limit, 1)
@@ -45,7 +45,7 @@ def explain(
     if response is not None and max_set_size is not None:
         raise OptionError("--max-set-size bounds an audit. Leave it out when you name a coefficient.")
     for path in outputs or ():
-        check_explanation_destination(path, [model])
+        check_output("explanation", path, [model])
 
     loaded = diffsep.Model.load(model)
     conditioned = names(given)
@@ -55,7 +55,7 @@ def explain(
         else diffsep.explain(loaded, response, on=regressor, given=conditioned, reading=reading, limit=limit)
     )
     for path in outputs or ():
-        save_explanation(result, path, inputs=[model])
+        save("explanation", result, path, inputs=[model])
     if as_json:
         print(result.to_json())
     else:

@@ -10,9 +10,9 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from diffsep.algebra.oracle import ExactOracle
-from diffsep.algebra.reachability import Reach
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import ModelError
+from diffsep.graphs.reachability import Reach
 from diffsep.model.model import Model, on_any_model
 from diffsep.progress import progress
 from diffsep.separation.diff_separation import set_sizes
@@ -22,7 +22,7 @@ from diffsep.separation.relevance import Relevance
 from diffsep.separation.set_search import most_sets
 
 if TYPE_CHECKING:
-    from diffsep.report.picture import Picture
+    from diffsep.report.drawing.picture import Picture
 
 # An audit may cost as much as this many searches for a set. That admits every set on 15 variables.
 _SEARCHES = 10
@@ -127,6 +127,20 @@ class Audit(Diagnosis):
 def audit(model: Model, *, max_set_size: int | None = None, reading: ReadingLike = None) -> Audit:
     """Check the paper's Assumption 3, and ordinary faithfulness, for every pair and conditioning set.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    max_set_size
+        The largest conditioning set to try. By default there is no bound.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    Audit
+        Every query on which the algebra and the graphs disagree.
+
     Raises
     ------
     ModelError
@@ -189,7 +203,7 @@ class _Auditor:
             for x, y in self._pairs(given):
                 if covariances[x, y] == 0:
                     if x not in reaches:
-                        reaches[x] = Reach(self._model, [names[x]], conditioned, env)
+                        reaches[x] = Reach(self._model.graph(env), [names[x]], conditioned)
                     if names[y] in reaches[x].variables:
                         yield Cancellation(env, names[x], names[y], conditioned)
 

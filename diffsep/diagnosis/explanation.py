@@ -23,7 +23,7 @@ from diffsep.separation.paths import Judge, Path
 from diffsep.separation.reading import Reading, ReadingLike
 
 if TYPE_CHECKING:
-    from diffsep.report.picture import Picture
+    from diffsep.report.drawing.picture import Picture
 
 MAX_TERMS_SHOWN = 200
 _LONGEST_FRACTION = 40
@@ -117,7 +117,7 @@ class Explanation(Diagnosis):
 
     def plot(self) -> Picture:
         """The model, with the query and what connects it. Needs the `plot` extra."""
-        from diffsep.report.explanation_picture import explanation_picture
+        from diffsep.report.explanation.picture import explanation_picture
 
         return explanation_picture(self)
 
@@ -135,7 +135,25 @@ def explain(
 ) -> Explanation:
     """Say whether the coefficient of `on` changes when `response` is regressed on it and `given`, and why.
 
-    `limit` caps the lists of paths and of dependencies. The verdicts never depend on it.
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+    limit
+        The most paths, and the most dependencies, that are listed. No verdict depends on it.
+
+    Returns
+    -------
+    Explanation
+        The three verdicts, with the formulas, paths and dependencies behind them.
 
     Raises
     ------

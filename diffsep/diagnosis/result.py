@@ -11,26 +11,26 @@ class Diagnosis:
 
     def to_json(self: Any) -> str:
         """The whole result as JSON text."""
-        from diffsep.report.explanation_json import explanation_json
+        from diffsep.report.explanation.json import explanation_json
 
         return explanation_json(self)
 
     def save(self: Any, path: FilePath) -> None:
         """Write JSON, text, a picture or a page, by the file's extension."""
-        from diffsep.report.saving import save_explanation
+        from diffsep.report.saving import save
 
-        save_explanation(self, path, self.model.inputs)
+        save("explanation", self, path, self.model.inputs)
 
     def __repr__(self: Any) -> str:
-        from diffsep.report.explanation_terminal import explanation_view
+        from diffsep.report.explanation.terminal import explanation_view
         from diffsep.report.terminal import plain_text
 
         return plain_text(explanation_view(self))
 
     def _repr_html_(self: Any) -> str:
-        from diffsep.report.explanation_page import explanation_fragment
+        from diffsep.report.explanation.page import html
 
-        return explanation_fragment(self)
+        return html(self, whole=False)
 
 
 def coefficient_name(response: str, regressor: str, given: tuple[str, ...]) -> str:

@@ -3,19 +3,33 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Unpack, get_args
 
 import diffsep
+from diffsep.discovery.options import (
+    Method,
+    MethodOptions,
+    TableLike,
+    lists_table_options,
+)
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.equality.protocol import EqualityTest
 from diffsep.errors import OptionError, require_choice, suggestion
 from diffsep.model.model import Model
-from diffsep.tables.samples import TableOptions
+from diffsep.tables.options import TableOptions
 
-METHODS = ("guided", "ldiffpc", "brute-force", "idi")
+METHODS = get_args(Method)
 
 
-def discover(first: Any, second: Any = None, *, method: str | None = None, **options: Any) -> DifferenceGraph:
+@lists_table_options
+def discover(
+    first: TableLike,
+    second: TableLike = None,
+    *,
+    method: Method | None = None,
+    seed: int = 0,
+    **options: Unpack[MethodOptions],
+) -> DifferenceGraph:
     """Find the direct effects that differ between two environments.
 
     Parameters
@@ -25,8 +39,20 @@ def discover(first: Any, second: Any = None, *, method: str | None = None, **opt
     method
         "guided", the most accurate on linear data and the default; "ldiffpc", the default for a model;
         "brute-force"; or "idi", for curved relations and categories.
+    seed
+        Makes the run repeatable.
+    alpha
+        The level of the tests, 0.05 by default. In the guided method it is a false discovery rate.
+    knowledge
+        A `Knowledge`, or the path of its file.
+    {table options}
     **options
-        Those of `guided`, `ldiffpc` or `idi`.
+        The chosen method's own options: see `guided`, `ldiffpc` and `idi`.
+
+    Returns
+    -------
+    DifferenceGraph
+        The changed edges with their evidence. Print it, `plot` it or `save` it.
 
     Examples
     --------
@@ -44,7 +70,7 @@ def discover(first: Any, second: Any = None, *, method: str | None = None, **opt
     if method == "brute-force" and options.get("search", method) != method:
         raise OptionError('The brute-force method is a search itself. For another, use the method "ldiffpc".')
     _check_options(method, options)
-    return _function(method)(first, second, **options)
+    return _function(method)(first, second, seed=seed, **options)
 
 
 def _function(method: str) -> Callable[..., DifferenceGraph]:

@@ -5,11 +5,13 @@ proposals disagree, or would close a cycle, stays undirected and is listed.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from diffsep.discovery.knowledge import Knowledge, Pair, Point, unordered
 from diffsep.discovery.result import Conflict
+from diffsep.graphs.meek import implied_arrows
+from diffsep.graphs.reachability import closure
 
 Triple = tuple[str, str, str]
 
@@ -106,35 +108,25 @@ class _PartialGraph:
         for x, y in proposed - agreed:
             if x < y:
                 self._dispute("arrows", x, y, f"The evidence points both ways on {x} - {y}.")
-        successors = self._successors(agreed)
+        precedes = self._precedes(agreed)
         for x, y in agreed:
-            if _reaches(successors, y, x):
+            if precedes(y, x):
                 self._dispute("cycle", x, y, f"{x} -> {y} would close a cycle.")
             else:
                 self._draw((x, y))
 
     def meek_arrows(self, non_colliders: Collection[Triple]) -> Iterator[Pair]:
-        """What Meek's rules imply for the open pairs. Rules 1, 3 and 4 use definite non-colliders only."""
-        successors = self._successors(())
-        around: dict[str, list[Pair]] = defaultdict(list)
-        for x, middle, y in non_colliders:
-            around[middle] += [(x, y), (y, x)]
-        for a, b in [*self.open, *((y, x) for x, y in self.open)]:
-            beyond = [c for c, other in around[a] if other == b]
-            if (
-                any((c, a) in self.arrows for c in beyond)
-                or _reaches(successors, a, b)
-                or any({(c, b), (d, b)} <= self.arrows for c, d in around[a])
-                # The fourth rule is not in the paper, since only background knowledge needs it.
-                or (self.knowledge and any(_reaches(successors, c, b) for c in beyond))
-            ):
-                yield a, b
+        has_knowledge = bool(self.knowledge)
+        return implied_arrows(
+            self.arrows, self.open, non_colliders, self._precedes(()), fourth_rule=has_knowledge
+        )
 
-    def _successors(self, extra: Iterable[Pair]) -> dict[Point, list[Point]]:
-        successors = defaultdict(list)
+    def _precedes(self, extra: Iterable[Pair]) -> Callable[[str, str], bool]:
+        """Whether the arrows, the extra ones and the knowledge put one variable before another."""
+        successors: dict[Point, list[Point]] = defaultdict(list)
         for earlier, later in (*self.arrows, *extra, *self.knowledge.precedence):
             successors[earlier].append(later)
-        return successors
+        return lambda earlier, later: later in closure(successors, [earlier])
 
     def _draw(self, arrow: Pair) -> None:
         self.open.remove(unordered(*arrow))
@@ -144,12 +136,3 @@ class _PartialGraph:
         self.open.remove(unordered(x, y))
         self.disputed.add(unordered(x, y))
         self.conflicts.append(Conflict(kind, x, y, message))
-
-
-def _reaches(successors: dict[Point, list[Point]], start: Point, goal: Point) -> bool:
-    seen, waiting = {start}, [start]
-    while waiting and goal not in seen:
-        fresh = [point for point in successors.get(waiting.pop(), ()) if point not in seen]
-        seen.update(fresh)
-        waiting += fresh
-    return goal in seen

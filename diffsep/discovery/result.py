@@ -12,13 +12,14 @@ from frozendict import deepfreeze
 
 from diffsep.discovery.knowledge import Pair, unordered
 from diffsep.files import FilePath, located
-from diffsep.tables.samples import Notice, Samples
+from diffsep.notices import Notice
+from diffsep.samples.samples import Samples
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from diffsep.report.picture import Picture
+    from diffsep.report.drawing.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -192,52 +193,52 @@ class DifferenceGraph:
 
     def save(self, path: FilePath) -> None:
         """Write json, csv, dot, graphml, dagitty, svg, png, pdf or html, by the file's extension."""
-        from diffsep.report.saving import save_graph
+        from diffsep.report.saving import save
 
-        save_graph(self, path)
+        save("graph", self, path, self.inputs)
 
     def plot(self) -> Picture:
         """The graph, with the sign and size of each change. Needs the `plot` extra."""
-        from diffsep.report.graph_picture import graph_picture
+        from diffsep.report.graph.picture import graph_picture
 
         return graph_picture(self)
 
     def plot_edge(self, x: str, y: str) -> Picture:
         """An edge's partial-regression plot in both environments. Needs the `plot` extra."""
-        from diffsep.report.edge_picture import edge_picture
+        from diffsep.report.graph.edge_picture import edge_picture
 
         return edge_picture(self, x, y)
 
     def to_json(self) -> str:
         """Text that `diffsep.load` reads back equal."""
-        from diffsep.report.graph_json import graph_json
+        from diffsep.report.graph.json import graph_json
 
         return graph_json(self)
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """One arc for an arrow and two for an undirected edge, each with its evidence."""
-        from diffsep.report.graph_formats import to_networkx
+        from diffsep.report.graph.formats import to_networkx
 
         return to_networkx(self)
 
     def to_matrix(self, convention: str = "adjacency") -> pd.DataFrame:
         """A labelled matrix in the convention "adjacency" (ges, DCI, pgmpy), "pcalg" or "causal-learn"."""
-        from diffsep.report.graph_formats import to_matrix
+        from diffsep.report.graph.formats import to_matrix
 
         return to_matrix(self, convention)
 
     def to_text(self, syntax: str) -> str:
         """The graph in the syntax "dot", "dagitty", "tetrad", "graphml" or "csv"."""
-        from diffsep.report.graph_formats import to_text
+        from diffsep.report.graph.formats import to_text
 
         return to_text(self, syntax)
 
     def __repr__(self) -> str:
-        from diffsep.report.graph_terminal import graph_text
+        from diffsep.report.graph.terminal import graph_text
 
         return graph_text(self)
 
     def _repr_html_(self) -> str:
-        from diffsep.report.graph_page import graph_fragment
+        from diffsep.report.graph.page import html
 
-        return graph_fragment(self)
+        return html(self, whole=False)

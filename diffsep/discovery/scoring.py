@@ -45,6 +45,18 @@ def score(graph: DifferenceGraph, truth: ModelLike | DifferenceGraph | Iterable[
 
     Edges of the truth on variables that were not analysed count as missed, unless those are latent.
 
+    Parameters
+    ----------
+    graph
+        The result to judge.
+    truth
+        A `Model` or its file, another result, a networkx DiGraph, or a list of arrows.
+
+    Returns
+    -------
+    Score
+        Precision, recall and F1 of the skeleton, and how far the arrows agree.
+
     Raises
     ------
     OptionError

@@ -4,42 +4,60 @@ import functools
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from diffsep.discovery.knowledge import Knowledge, Pair, unordered
 from diffsep.discovery.methods import discover
+from diffsep.discovery.options import (
+    Method,
+    MethodOptions,
+    TableLike,
+)
 from diffsep.discovery.result import DifferenceGraph, Frequency
 from diffsep.errors import OptionError, TableError, require_share, require_whole
 from diffsep.parallel import distribute, worker_count
 from diffsep.progress import progress
-from diffsep.tables.fixed import with_stand_ins
-from diffsep.tables.samples import Samples, TableOptions
+from diffsep.samples.fixed import with_stand_ins
+from diffsep.samples.samples import Samples
+from diffsep.tables.options import TableOptions
 
 
 def stability(
-    first: Any,
-    second: Any = None,
+    first: TableLike,
+    second: TableLike = None,
     *,
     subsamples: int = 50,
     fraction: float = 0.7,
     jobs: int | None = None,
     scheduler: str | None = None,
+    method: Method | None = None,
     seed: int = 0,
-    **options: Any,
+    **options: Unpack[MethodOptions],
 ) -> DifferenceGraph:
     """The result of `discover`, with `frequencies`: how often each edge and arrow appears on subsamples.
 
     Parameters
     ----------
+    first, second
+        Two tables, or one table with `by`, as for `discover`.
     subsamples, fraction
         Each subsample draws this share of each table's rows, without replacement.
     jobs, scheduler
         The number of worker processes (-1: one per core), or the address of a Dask scheduler. Neither
         changes the result.
+    method
+        As for `discover`.
+    seed
+        Makes the run repeatable.
     **options
-        Those of `discover`, `method` included.
+        Those of `discover`.
+
+    Returns
+    -------
+    DifferenceGraph
+        The result on all the rows, with its `frequencies` filled in.
 
     Raises
     ------
@@ -49,13 +67,14 @@ def stability(
     require_whole("subsamples", subsamples, 1)
     require_share("fraction", fraction)
     worker_count(jobs, scheduler)  # a wrong address should fail before the first search, not after it
-    options = {**options, "knowledge": Knowledge.load(options.get("knowledge")), "seed": seed}
-    graph = discover(first, second, **options)
+    known = Knowledge.load(options.get("knowledge"))
+    given: dict[str, Any] = {**options, "knowledge": known, "method": method, "seed": seed}
+    graph = discover(first, second, **given)
     if graph.samples is None or graph.samples.rows is None:
         raise OptionError("Stability selection draws rows, so it needs tables, not a model or covariances.")
 
     search_options = {
-        name: value for name, value in options.items() if name not in TableOptions.__annotations__
+        name: value for name, value in given.items() if name not in TableOptions.__annotations__
     }
     run = functools.partial(_arrows_and_edges, graph.samples, fraction, search_options)
     arrows: Counter[Pair] = Counter()

@@ -10,11 +10,13 @@ import math
 
 import numpy as np
 
+from diffsep.arrays import Floats
 from diffsep.equality.protocol import Comparison
-from diffsep.equality.slopes import SlopeTest, compare_slopes, residual_covariances
+from diffsep.equality.slopes import SlopeTest, compare_slopes
 from diffsep.errors import LimitError
 from diffsep.progress import progress
-from diffsep.tables.samples import Floats, Samples
+from diffsep.regression.least_squares import residual_covariances
+from diffsep.samples.samples import Samples
 
 MAX_STORED_NUMBERS = 200_000_000
 _FEWEST_DRAWS = 999
@@ -37,7 +39,7 @@ class PermutationTest(SlopeTest):
             )
         assert samples.rows is not None
         pooled = np.concatenate([(rows - rows.mean(axis=0)) / self.moments.scale for rows in samples.rows])
-        permuted = _permuted_covariances(pooled, self.moments.sizes[0], self.draws, seed)
+        permuted = _permuted_covariances(pooled, self.sizes[0], self.draws, seed)
         observed = self.moments.covariances[None]
         stack = np.ascontiguousarray(np.concatenate([observed, permuted]).transpose(2, 3, 1, 0))
         # The two directions of a pair are asked in turn, and share their residuals.

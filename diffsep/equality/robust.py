@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from diffsep.arrays import Floats
 from diffsep.equality.protocol import Advance, Comparison, Finding, Question
-from diffsep.equality.slopes import RIDGE, FTest
-from diffsep.tables.samples import Floats, Samples
+from diffsep.equality.slopes import FTest
+from diffsep.regression.robust import robust_contrasts
+from diffsep.samples.samples import Samples
 
 # HC3 is run on this many of a pair's closest sets of each size...
 _SETS_RETESTED = 4
@@ -17,36 +17,6 @@ _SETS_RETESTED = 4
 _CLEARLY_EQUAL, _CLEARLY_DIFFERENT = 1 / 4, 200
 # A p-value this far below alpha on a closer set spares the retests on the farther ones.
 _HOPELESS = 1e-6
-
-
-class RobustFit(NamedTuple):
-    """A least-squares fit with an intercept: its slopes, their HC3 covariance, the residuals, and how far
-    each row moves each slope."""
-
-    coefficients: Floats
-    covariance: Floats
-    residuals: Floats
-    influence: Floats
-
-
-def robust_fit(regressors: Floats, response: Floats) -> RobustFit:
-    """Regress a centred response, shape (n,), on centred regressors, shape (k, n)."""
-    gram = regressors @ regressors.T
-    gram.flat[:: len(gram) + 1] *= 1 + RIDGE  # so that dependent regressors cannot make it singular
-    weights = np.linalg.inv(gram) @ regressors
-    coefficients = weights @ response
-    residuals = response - coefficients @ regressors
-    leverage = np.einsum("kn,kn->n", weights, regressors) + 1 / len(response)
-    weights *= residuals / np.maximum(1 - leverage, 1e-12)
-    return RobustFit(coefficients, weights @ weights.T, residuals, weights)
-
-
-def welch_degrees(variances: Sequence[float], degrees: Sequence[int]) -> float:
-    """The degrees of freedom of a sum of estimated variances. A small environment lowers them."""
-    total = sum(variances)
-    return 1 / sum(
-        (variance / total) ** 2 / degree for variance, degree in zip(variances, degrees, strict=True)
-    )
 
 
 class RobustTest(FTest):
@@ -64,12 +34,8 @@ class RobustTest(FTest):
         ]
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
-        fits = [robust_fit(columns[[regressor, *given]], columns[response]) for columns in self._columns]
-        first, second = (fit.coefficients[0] for fit in fits)
-        variances = [fit.covariance[0, 0] for fit in fits]
-        degrees = welch_degrees(variances, self.residual_degrees(len(given)))
-        p_value = special.fdtrc(1, degrees, (first - second) ** 2 / sum(variances))
-        return self.in_user_units(p_value, first, second, response, regressor)
+        contrast = robust_contrasts(columns[[response, regressor, *given]] for columns in self._columns)[0]
+        return self.in_user_units(contrast.p_value, contrast.first, contrast.second, response, regressor)
 
     def scan(
         self, questions: Sequence[Question], size: int, alpha: float, advance: Advance

@@ -6,13 +6,14 @@ from typing import NamedTuple, SupportsFloat
 import numpy as np
 from scipy import special
 
+from diffsep.arrays import Floats
 from diffsep.equality.protocol import Advance, Comparison, EqualityTest, Finding, Question
-from diffsep.equality.sweep import NEGLIGIBLE_VARIANCE, Closest, sweep
+from diffsep.equality.sweep import Closest, sweep
 from diffsep.errors import TableError
-from diffsep.tables.samples import Floats, Samples
+from diffsep.regression.least_squares import residual_covariances
+from diffsep.samples.samples import Samples
 
 FEWEST_ROWS = 6
-RIDGE = 1e-13  # so that dependent regressors cannot make a matrix singular
 
 
 class Slopes(NamedTuple):
@@ -33,19 +34,6 @@ def largest_testable_set(samples: Samples) -> int:
     return smaller.n // 2 - 2
 
 
-def residual_covariances(covariances: Floats, x: int, y: int, given: tuple[int, ...]) -> Floats:
-    """The 2 by 2 covariance of x and y given a set. Axes after the first two are carried along."""
-    kept = np.array([x, y, *given])
-    block: Floats = covariances[kept[:, None], kept]
-    for last in range(len(kept) - 1, 1, -1):
-        left = block[last, last]
-        usable = left > NEGLIGIBLE_VARIANCE * covariances[kept[last], kept[last]]
-        block = block[:last, :last] - block[:last, last, None] * (
-            block[last, :last] / np.where(usable, left, np.inf)
-        )
-    return block
-
-
 def compare_slopes(residuals: Floats, degrees: tuple[int, int]) -> Slopes:
     """Regress x on y, from `residual_covariances` whose third axis is the environment."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -61,10 +49,10 @@ class SlopeTest(EqualityTest):
     def __init__(self, samples: Samples) -> None:
         self.variables = samples.variables
         self.largest_set = largest_testable_set(samples)
-        self.moments = samples.moments
+        self.moments, self.sizes = samples.moments, samples.sizes
 
     def residual_degrees(self, size: int) -> tuple[int, int]:
-        return self.moments.sizes[0] - size - 2, self.moments.sizes[1] - size - 2
+        return self.sizes[0] - size - 2, self.sizes[1] - size - 2
 
     def in_user_units(
         self, p_value: SupportsFloat, first: float, second: float, response: int, regressor: int

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from diffsep.arrays import Floats
 from diffsep.compiled import kernel, threaded
 from diffsep.equality.protocol import Advance, Question
-from diffsep.tables.samples import Floats
 
 Indices = NDArray[np.uint64]
 

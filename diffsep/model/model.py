@@ -14,16 +14,17 @@ from frozendict import frozendict
 
 from diffsep.errors import ModelError, OptionError, listing, require_choice, suggestion
 from diffsep.files import FilePath, is_file, located, read_text
+from diffsep.graphs.reachability import Dag, closure
 from diffsep.model import generation, printing
 from diffsep.model.examples import EXAMPLES
-from diffsep.model.parts import Edge, Node, Unknown, check_size
+from diffsep.model.parts import ABSENT, Edge, Node, Unknown, check_size
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    from diffsep.report.picture import Picture
+    from diffsep.report.drawing.picture import Picture
 
 Given = str | Iterable[str] | None
 
@@ -68,6 +69,7 @@ class Model:
         if len(self.nodes) < len(listed):
             repeated = [name for name, count in Counter(node.name for node in listed).items() if count > 1]
             raise ModelError(f"Two nodes have the same name: {listing(repeated)}.")
+        self._graphs: dict[int, Dag] = {}
         self.order = self._causal_order()
 
     @classmethod
@@ -177,16 +179,16 @@ class Model:
         parameters += [node.noise(env) for node in self.nodes.values() for env in (1, 2)]
         return tuple(dict.fromkeys(value for value in parameters if isinstance(value, Unknown)))
 
-    def ancestors(self, names: Iterable[str]) -> set[str]:
-        """The named nodes and all their ancestors in G1 ∪ G2."""
-        found = set(names)
-        waiting = list(found)
-        while waiting:
-            for edge in self.incoming[waiting.pop()]:
-                if edge.source not in found:
-                    found.add(edge.source)
-                    waiting.append(edge.source)
-        return found
+    def graph(self, env: int = 0) -> Dag:
+        """The plain adjacency of G1 or G2, or by default of G1 ∪ G2."""
+        if env not in self._graphs:
+            arrows = ((edge.source, edge.target) for edge in self.edges if edge.kind is not ABSENT[env])
+            self._graphs[env] = Dag.of(self.nodes, arrows)
+        return self._graphs[env]
+
+    def ancestors(self, names: Iterable[str], env: int = 0) -> Mapping[str, str]:
+        """The named nodes and their ancestors in `graph(env)`, each with the nearest named node."""
+        return closure(self.graph(env).parents, names)
 
     def observed(self, names: Given) -> tuple[str, ...]:
         """Check that these are observed nodes, and sort them. A bare string is one name."""
@@ -245,7 +247,7 @@ class Model:
 
     def plot(self) -> Picture:
         """G1, G2 and D side by side. Needs the `plot` extra."""
-        from diffsep.report.model_picture import model_picture
+        from diffsep.report.explanation.model_picture import model_picture
 
         return model_picture(self)
 
@@ -280,9 +282,8 @@ class Model:
         return frozendict((name, tuple(group)) for name, group in groups.items())
 
     def _causal_order(self) -> tuple[str, ...]:
-        parents = {name: [edge.source for edge in edges] for name, edges in self.incoming.items()}
         try:
-            return tuple(graphlib.TopologicalSorter(parents).static_order())
+            return tuple(graphlib.TopologicalSorter(self.graph().parents).static_order())
         except graphlib.CycleError as error:
             cycle = error.args[1]
             steps = set(pairwise(cycle))

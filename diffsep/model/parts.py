@@ -26,6 +26,10 @@ class Kind(Enum):
     ONLY_2 = "only=2"
 
 
+# The kind of edge that G1 ∪ G2, G1 and G2 lack. Wherever a graph has a number, 0 is their union.
+ABSENT = (None, Kind.ONLY_2, Kind.ONLY_1)
+
+
 class Unknown(NamedTuple):
     """A parameter with no number: an edge's coefficient, or with no `source` a node's noise variance.
 

@@ -9,8 +9,8 @@ from markupsafe import Markup, escape
 
 import diffsep
 from diffsep.errors import LimitError, MissingExtraError
-from diffsep.report import palette
-from diffsep.report.picture import Picture
+from diffsep.report.drawing import palette
+from diffsep.report.drawing.picture import Picture
 from diffsep.report.terminal import printable
 
 _PIXELS_PER_POINT = 1.6  # a print size is small on a screen

@@ -15,24 +15,7 @@ if TYPE_CHECKING:
     from diffsep.discovery.result import DifferenceGraph
 
 _INFORMATIONAL = ("version", "largest_set_size")
-# The settings that `diffsep discover` takes as flags of the same name.
-DISCOVER_FLAGS = frozenset(
-    {
-        "model",
-        "method",
-        "alpha",
-        "seed",
-        "stability",
-        "by",
-        "groups",
-        "columns",
-        "exclude",
-        "top",
-        "transform",
-    }
-    | {"transpose", "sheet", "separator", "decimal", "encoding", "keep_outliers", "test", "search", "oracle"}
-    | {"reading", "max_set_size", "colliders", "time_limit", "estimator", "categorical"}
-)
+_PYTHON_ONLY = {"knowledge", "fraction"}  # the other settings are flags of `diffsep discover`
 
 Options = Mapping[str, object]
 
@@ -56,7 +39,7 @@ def graph_repetition(graph: DifferenceGraph) -> Repetition:
         subjects = [repr(path) if path else name for path, name in zip(paths, names, strict=True)]
     files = [path for path in paths if path]
     return Repetition(
-        command_text("discover", files, flags) if files == paths and flags.keys() <= DISCOVER_FLAGS else None,
+        command_text("discover", files, flags) if files == paths and _PYTHON_ONLY.isdisjoint(flags) else None,
         call_text("stability" if "subsamples" in options else "discover", subjects, options),
     )
 

@@ -3,12 +3,15 @@
 import io
 import re
 import sys
+from collections.abc import Mapping
 from typing import TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
+
+from diffsep.report.section import Section
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH_WITHOUT_TERMINAL = 120
@@ -24,11 +27,15 @@ def text(content: object, style: str = "") -> Text:
     return Text(printable(content), style=style)
 
 
-def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
-    """An empty table in the house style. Long cells fold; none is cut short."""
+def section_table(section: Section, styles: Mapping[str, str] | None = None) -> Table:
+    """A section's table. Long cells fold, and none is cut short. `styles` gives some cells a colour."""
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for header in headers:
-        result.add_column(text(header), justify="right" if header in numeric else "left", overflow="fold")
+    for header in section.columns:
+        result.add_column(
+            text(header), justify="right" if header in section.numeric else "left", overflow="fold"
+        )
+    for row in section.rows:
+        result.add_row(*(text(cell, (styles or {}).get(cell, "")) for cell in row))
     return result
 
 

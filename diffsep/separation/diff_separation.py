@@ -25,6 +25,22 @@ def is_diff_separated(
 ) -> bool:
     """Whether `given` diff-separates x and y. The time does not depend on the number of paths.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    given
+        The variables that are conditioned on: one name or several.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    bool
+        True if every path that counts is blocked.
+
     Raises
     ------
     ModelError
@@ -48,6 +64,22 @@ def find_diff_separator(
 
     The empty tuple is an answer, so compare the result with None.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    max_set_size
+        The largest conditioning set to try. By default there is no bound.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    tuple of str, or None
+        The set, with its names sorted.
+
     Raises
     ------
     LimitError
@@ -67,6 +99,22 @@ def minimal_diff_separators(
 ) -> list[Names]:
     """The diff-separating sets that hold no smaller one, by size and then by name.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    max_set_size
+        The largest conditioning set to try. By default there is no bound.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    list of tuples of str
+        The sets, each with its names sorted.
+
     Raises
     ------
     LimitError
@@ -80,6 +128,22 @@ def all_diff_separators(
     model: Model, x: str, y: str, *, max_set_size: int | None = None, reading: ReadingLike = None
 ) -> list[Names]:
     """Every diff-separating set of observed variables, by size and then by name.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    max_set_size
+        The largest conditioning set to try. By default there is no bound.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    list of tuples of str
+        The sets, each with its names sorted.
 
     Raises
     ------

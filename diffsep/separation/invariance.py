@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from diffsep.algebra.reachability import Reach, ancestors_in
+from diffsep.graphs.reachability import Reach
 from diffsep.model.model import Given, Model, Query, on_any_model
 from diffsep.model.parts import Kind
 from diffsep.separation.set_search import Names, SetSearch
@@ -56,6 +56,22 @@ class Dependency:
 def is_invariant(model: Model, response: str, *, on: str, given: Given = ()) -> bool:
     """Whether the graphs make the coefficient of `on` equal in both environments, whatever the numbers.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+
+    Returns
+    -------
+    bool
+        True if the coefficient is equal for all numbers, and False if it differs for almost all.
+
     Raises
     ------
     ModelError
@@ -73,6 +89,22 @@ def is_invariant(model: Model, response: str, *, on: str, given: Given = ()) -> 
 @on_any_model
 def dependencies(model: Model, response: str, *, on: str, given: Given = ()) -> tuple[Dependency, ...]:
     """The changed edges and noises on which the coefficient of `on` depends, each with a connecting walk.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    given
+        The variables that are conditioned on: one name or several.
+
+    Returns
+    -------
+    tuple of Dependency
+        Edges before noises, and then by name. It is empty if the coefficient is invariant.
 
     Raises
     ------
@@ -95,6 +127,22 @@ def find_invariant_set(
     """A set given which the coefficient of `on` is invariant, or None if there is none.
 
     No single member can be dropped. The empty tuple is an answer, so compare the result with None.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    response
+        The variable that is regressed.
+    on
+        The regressor whose coefficient is asked about.
+    max_set_size
+        The largest conditioning set to try. By default there is no bound.
+
+    Returns
+    -------
+    tuple of str, or None
+        The set, with its names sorted.
 
     Raises
     ------
@@ -136,7 +184,7 @@ class _Change(NamedTuple):
 def _changes_felt(model: Model, query: Query) -> Iterator[_Change]:
     """The changed edges and noises whose derivative d-separation does not make zero, in G1 and then in G2."""
     response, regressor, given = query
-    region, same = ancestors_in(model, [response, regressor, *given], 0), Kind.SAME
+    region, same = model.ancestors([response, regressor, *given]), Kind.SAME
     edges = [edge for node in region for edge in model.incoming[node] if edge.kind is not same]
     noisy = [node for node in region if model.nodes[node].noise_changed]
     if not edges and not noisy:
@@ -144,8 +192,8 @@ def _changes_felt(model: Model, query: Query) -> Iterator[_Change]:
     graphs_differ = any(edge.kind is not Kind.CHANGED for edge in edges)
     for env in (1, 2):
         if env == 1 or graphs_differ:
-            first = Reach(model, [regressor], set(given), env, region)
-            second = Reach(model, [response], {regressor, *given}, env, region)
+            first = Reach(model.graph(env), [regressor], set(given), region)
+            second = Reach(model.graph(env), [response], {regressor, *given}, region)
         # An edge's first term is non-zero only when its second is, so the second decides.
         for edge in edges:
             if edge.source in first.variables and edge.target in second.noises and edge.is_in(env):

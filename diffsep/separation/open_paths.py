@@ -13,11 +13,10 @@ parent, need a pass of their own.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from diffsep.algebra.reachability import ABSENT, ancestors_in
-from diffsep.model.parts import Edge
+from diffsep.model.parts import ABSENT, Edge
 from diffsep.separation.relevance import Relevance
 
 Nodes = tuple[str, ...]
@@ -31,7 +30,7 @@ def open_relevant_path(relevance: Relevance, x: str, y: str) -> Witness | None:
     """A function that gives an open path from x to y which counts, or None if Z diff-separates them."""
     if not relevance.model.targets:
         return None
-    region = ancestors_in(relevance.model, [x, y, *sorted(relevance.given)], 0)
+    region = relevance.model.ancestors([x, y, *sorted(relevance.given)])
     for env in relevance.reading.graphs:
         search = _Search(relevance, x, y, env, region)
         if witness := search.marked_at_an_end() or search.marked_in_the_basin():
@@ -42,10 +41,10 @@ def open_relevant_path(relevance: Relevance, x: str, y: str) -> Witness | None:
 class _Search:
     """The search within one graph. Every open path lies in `region`, the ancestors of the query."""
 
-    def __init__(self, relevance: Relevance, x: str, y: str, env: int, region: dict[str, str]) -> None:
+    def __init__(self, relevance: Relevance, x: str, y: str, env: int, region: Mapping[str, str]) -> None:
         self.marks, self.model, self.given = relevance, relevance.model, relevance.given
         self.ends, self.region, self.absent = (x, y), region, ABSENT[env]
-        self.basin = ancestors_in(self.model, sorted(self.given), env)
+        self.basin = self.model.ancestors(sorted(self.given), env)
 
     def marked_at_an_end(self) -> Witness | None:
         for near, far in (self.ends, self.ends[::-1]):

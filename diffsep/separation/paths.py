@@ -1,14 +1,13 @@
 """The paths between two variables, each with the clauses that make it count and the nodes that block it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 
-from diffsep.algebra.reachability import ABSENT, ancestors_in
 from diffsep.model.model import Given, Model, Query, on_any_model
-from diffsep.model.parts import Edge
+from diffsep.model.parts import ABSENT, Edge
 from diffsep.separation.open_paths import open_relevant_path
 from diffsep.separation.reading import Reading, ReadingLike
 from diffsep.separation.relevance import Clause, Relevance, colliders
@@ -93,6 +92,22 @@ def paths(model: Model, x: str, y: str, given: Given = (), *, reading: ReadingLi
 
     The first is a shortest one. However many there are, each next one takes linear time.
 
+    Parameters
+    ----------
+    model
+        A `Model`, or its notation, its file or an example's name.
+    x, y
+        The names of two different variables.
+    given
+        The variables that are conditioned on: one name or several.
+    reading
+        How Definitions 2 to 4 are read: a `Reading`, or text such as "endpoints".
+
+    Returns
+    -------
+    iterator of Path
+        Each path with the clauses that make it count and the nodes that block it.
+
     Raises
     ------
     ModelError
@@ -139,9 +154,9 @@ class Judge:
         return tuple(listed[:most]), capped
 
     @cached_property
-    def _opened(self) -> dict[int, dict[str, str]]:
+    def _opened(self) -> dict[int, Mapping[str, str]]:
         graphs = self._relevance.reading.graphs
-        return {env: ancestors_in(self._model, self._query.given, env) for env in graphs}
+        return {env: self._model.ancestors(self._query.given, env) for env in graphs}
 
     def _block(self, nodes: Sequence[str], edges: Sequence[Edge], env: int) -> Block | None:
         for edge in edges:
@@ -184,10 +199,10 @@ def _shortest_paths(model: Model, x: str, y: str) -> Iterator[tuple[str, ...]]:
 
 def _neighbours_towards(model: Model, y: str) -> dict[str, list[str]]:
     """The neighbours of every node that is linked to y, those nearest to y first and then by name."""
+    parents, children = model.graph()
     neighbours, distance, waiting = {}, {y: 0}, [y]
     for node in waiting:
-        neighbours[node] = [edge.source for edge in model.incoming[node]]
-        neighbours[node] += [edge.target for edge in model.outgoing[node]]
+        neighbours[node] = [*parents[node], *children[node]]
         for other in neighbours[node]:
             if other not in distance:
                 distance[other] = distance[node] + 1

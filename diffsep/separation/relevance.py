@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from diffsep.algebra.reachability import ABSENT, Reach, ancestors_in
+from diffsep.graphs.reachability import Reach, closure
 from diffsep.model.model import Model
-from diffsep.model.parts import Edge
+from diffsep.model.parts import ABSENT, Edge
 from diffsep.separation.reading import Reading
 
 _SENTENCES = {
@@ -55,7 +55,7 @@ class Relevance:
         self._targets = tuple(name for name in given if name in model.targets)
         self._reaches: dict[tuple[str, ...], list[Reach]] = {}
         self.below_target = _below_targets(model, reading.strict_ancestors)
-        self.above_target = ancestors_in(model, self._targets, 0)
+        self.above_target = model.ancestors(self._targets)
 
     def is_joined(self, node: str) -> bool:
         """Whether an active path joins a node outside Z to a target in Z."""
@@ -108,7 +108,7 @@ class Relevance:
         # One pass serves all targets: a walk that returns to its own target may as well start there.
         if targets not in self._reaches:
             self._reaches[targets] = [
-                Reach(self.model, targets, self.given, env) for env in self.reading.graphs
+                Reach(self.model.graph(env), targets, self.given) for env in self.reading.graphs
             ]
         return self._reaches[targets]
 
@@ -120,11 +120,11 @@ def colliders(edges: Sequence[Edge]) -> set[str]:
 
 @functools.lru_cache(maxsize=8)
 def _below_targets(model: Model, strict: bool) -> Mapping[str, str]:
-    waiting = [(target, target) for target in sorted(model.targets)]
-    found = {} if strict else dict(waiting)
-    for node, target in waiting:
-        for edge in model.outgoing[node]:
-            if edge.target not in found:
-                found[edge.target] = target
-                waiting.append((edge.target, target))
-    return found
+    children, targets = model.graph().children, sorted(model.targets)
+    if not strict:
+        return closure(children, targets)
+    above: dict[str, str] = {}
+    for target in targets:
+        for child in children[target]:
+            above.setdefault(child, target)
+    return {node: above[start] for node, start in closure(children, above).items()}

@@ -1,1 +1,1 @@
-"""From files and data frames to two aligned, checked samples."""
+"""From a file or a frame to one table of named columns."""

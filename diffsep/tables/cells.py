@@ -3,9 +3,7 @@
 import math
 import numbers
 import re
-import unicodedata
 from collections.abc import Iterable
-from datetime import datetime
 from decimal import Decimal
 from statistics import mode
 from typing import Any
@@ -14,9 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from diffsep.errors import TableError
-from diffsep.tables.samples import Floats
-from diffsep.tables.table import Column, Table, option
+from diffsep.arrays import Floats
+from diffsep.errors import TableError, option
+from diffsep.tables.names import text_of
+from diffsep.tables.table import Column, Table
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})
 
@@ -81,16 +80,6 @@ def decimal_mark(cells: Iterable[object]) -> str | None:
             if len(votes) == 15:
                 break
     return mode(votes) if votes else None
-
-
-def text_of(cell: object) -> str:
-    """A cell as a name or a level, so that 1, 1.0 and " 1" are one."""
-    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 1e15:
-        return str(int(cell))
-    if isinstance(cell, tuple):
-        return " ".join(map(text_of, cell)).strip()
-    text = str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell).strip()
-    return text.capitalize() if text.lower() in _TRUTH else unicodedata.normalize("NFC", text)
 
 
 def distinct_cells(column: Column) -> tuple[NDArray[np.intp], list[Any]]:

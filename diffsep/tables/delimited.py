@@ -5,43 +5,42 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import dropwhile, islice
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from diffsep.errors import TableError, counted
-from diffsep.files import decode
+from diffsep.arrays import Integers
+from diffsep.errors import TableError, counted, option
 from diffsep.tables.cells import MISSING, decimal_mark, is_number
 from diffsep.tables.frames import pandas_columns
 from diffsep.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from diffsep.tables.names import fold
-from diffsep.tables.samples import TableOptions
-from diffsep.tables.table import Table, option, require_width
+from diffsep.tables.options import TableOptions
+from diffsep.tables.table import Table, require_width
 
-_SEPARATORS = "\t;|, "
-_HEAD_BYTES = 200_000
+_SEPARATORS = list("\t;|, ")
+_HEAD_BYTES = 1_000_000
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 12, 1000
 _WIDE = 1000
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[\t;,]*\n')
-_CELL_TEXT = re.compile(r"[^\t;,| ]+")
-_QUOTED_CELL = re.compile(r'"(?<![^\t;,| \n"]")[^"]*"')  # not an inch mark
 _QUOTED = re.compile(rb'"[^"\n]*"')
 _FRACTION = re.compile(r"\d+\.\d*[1-9]\d*")
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 
 def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -> Table:
-    data = _as_utf8(data, title, options.get("encoding"))
-    declared = _SEP_LINE.match(data)
-    if declared:
+    """`data` is UTF-8, with plain line ends."""
+    if b"\0" in data:
+        raise TableError(f"{title} is not a text file, or needs its {option('encoding')} named.")
+    if declared := _SEP_LINE.match(data):
         data = data[declared.end() - 1 :]  # its line stays, blank, so that line numbers hold
-    lines = _first_lines(data)
+    filled = (line for line in io.BytesIO(data).readlines(_HEAD_BYTES) if line.strip(b"\t;,| \n"))
+    lines = [line.decode() for line in islice(filled, HEAD_ROWS)]
     separator = options.get("separator") or (declared[1].decode() if declared else _find_separator(lines))
     require_width(title, max((line.count(separator) + 1 for line in lines), default=0))
-    head = list(islice(_rows(data, separator, title), len(lines)))
+    rows = (row for row in _rows(data, separator, title) if not is_blank(row.cells))
+    head = list(islice(rows, len(lines) + 1))
     layout = find_layout(head, title, line_word="line", transposed=bool(options.get("transpose")))
     body = [row for row in head if row.line >= layout.start]
     if not body:
@@ -50,64 +49,52 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
     decimal = options.get("decimal") or decimal_mark(cell for row in body for cell in row.cells)
     # Beside semicolons or tabs, 1.234 may be a whole number. Then only all of a column's cells can tell.
     as_text = decimal is None and separator != "," and _THREE_DECIMALS.search(data) is not None
-
-    count = _regular_rows(data, separator, layout.start - 1, len(names))
-    row_lines: NDArray[Any] = np.arange(layout.start, layout.start + count)
     # Groups are labels, so 1.1 and 1.10 are two.
     by = options.get("by")
     labels = [k for k, name in enumerate(names) if by and fold(name) == fold(by) and _has_fractions(body, k)]
-    dtype = object if as_text else dict.fromkeys(labels, object) or None
-    parse = partial(_parse, width=len(names), decimal=decimal, dtype=dtype, title=title)
-    frame = parse(data, separator, layout.start - 1) if count else None
-    if frame is None or frame.shape != (count, len(names)) or _has_empty_row(frame):
-        data, row_lines = _tidied(data, separator, layout, names, title)
-        frame = parse(data, "\t", 0)
-    columns = pandas_columns(frame)
+
+    row_lines, width = _row_lines(data, separator, layout, names, title)
+    stream = io.BytesIO(data)
+    for _ in range(layout.start - 1):
+        stream.readline()
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                stream,
+                sep=r"\s+" if separator == " " else separator,
+                names=range(width),
+                skiprows=np.flatnonzero(row_lines == 0).tolist(),
+                decimal="." if decimal in (None, separator) else str(decimal),
+                dtype=object if as_text else dict.fromkeys(labels, object) or None,
+                na_values=list(MISSING),
+                keep_default_na=False,
+                skipinitialspace=True,
+                low_memory=width < _WIDE,
+            )
+    except (ValueError, OverflowError) as error:
+        raise TableError(f"{title} cannot be read as a table: {str(error).strip()}") from error
+    row_lines = row_lines[row_lines > 0]
+    if len(frame) != len(row_lines):
+        raise TableError(f"{title} cannot be read as a table: its quotation marks do not pair up.")
+    columns = pandas_columns(frame)[: len(names)]
     return Table(
         label, title, names, columns, len(frame), lines=row_lines, decimal=decimal, notices=layout.notices
     )
 
 
-def _as_utf8(data: bytes, title: str, encoding: str | None) -> bytes:
-    """The text as UTF-8, with no byte-order mark and with one kind of line end."""
-    if encoding or not data.isascii() or b"\0" in data:
-        data = decode(data, title, encoding).encode(errors="replace")
-    if b"\0" in data:
-        raise TableError(f"{title} is not a text file, or needs its {option('encoding')} named.")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _first_lines(data: bytes) -> list[str]:
-    """The first lines that are not blank; fewer if they are very long."""
-    lines: list[str] = []
-    stream = io.BytesIO(data)
-    for line in stream:
-        if line.strip(b"\t;,| \n"):
-            lines.append(line.decode())
-        if len(lines) == HEAD_ROWS or (len(lines) >= 8 and stream.tell() > _HEAD_BYTES):
-            break
-    return lines
-
-
 def _find_separator(lines: Sequence[str]) -> str:
-    # The cells' own text would only mislead the sniffer, and titles are in the first half.
-    lines = _QUOTED_CELL.sub("x", "".join(lines)).split("\n")
-    sample = [line[:_HEAD_BYTES] for line in lines[(len(lines) - 1) // 2 :] if line][-8:]
-    sample = [re.sub(" +", " ", _CELL_TEXT.sub("x", line)).strip(" ") for line in sample]
-    outline = "\n".join(sample)
-    sniffer = csv.Sniffer()
-    # Where several fit, the most frequent wins. Decimal commas outnumber their separator by one a line.
-    marks = sorted(";|,", key=lambda mark: len(sample) * (mark == ",") - outline.count(mark))
-    sniffer.preferred = ["\t", *marks, " "]
-    likeliest = max(sniffer.preferred, key=lambda mark: sum(mark in line for line in sample))
-    try:
-        return sniffer.sniff(outline, _SEPARATORS.strip(" ") + likeliest).delimiter
-    except csv.Error:  # one column, or a ragged row, which is named later
-        return likeliest
+    """From the last of the first lines, since titles come before them."""
+    import clevercsv
+
+    sample = "\n".join(
+        line[:_SNIFFED_CHARACTERS].rstrip("\n") for line in lines[len(lines) // 3 :][-_SNIFFED_LINES:]
+    )
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    return getattr(dialect, "delimiter", "") or ","  # a single column has none
 
 
 def _rows(data: bytes, separator: str, title: str) -> Iterator[Row]:
-    """The rows that are not blank, each with the line on which it starts."""
+    """Each row, with the line on which it starts."""
     lines: Iterator[str] = map(bytes.decode, io.BytesIO(data))
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
@@ -115,8 +102,7 @@ def _rows(data: bytes, separator: str, title: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if not is_blank(cells):
-                yield Row(line, cells)
+            yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise TableError(
@@ -142,72 +128,39 @@ def _has_fractions(rows: Sequence[Row], position: int) -> bool:
     return any(_FRACTION.fullmatch(cell) for row in rows for cell in row.cells[position : position + 1])
 
 
-def _regular_rows(data: bytes, separator: str, skipped: int, width: int) -> int:
-    """The number of rows under the skipped lines, if each is one line of `width` cells; otherwise 0.
+def _row_lines(
+    data: bytes, separator: str, layout: Layout, names: Sequence[str], title: str
+) -> tuple[Integers, int]:
+    """The line of each row of the body, or 0 if it is blank; and the most cells in one.
 
-    pandas pads a short row without a word, so this is checked here, on the separators alone.
+    pandas numbers no lines, and pads a short row without a word, so the rows are counted here.
     """
+    width, lines = len(names), []
+    if count := _regular_rows(data, separator, layout.start - 1, width):
+        return np.arange(layout.start, layout.start + count), width
+    named, most = max((k + 1 for k, name in enumerate(names) if name), default=0), width
+    for line, cells in dropwhile(lambda row: row.line < layout.start, _rows(data, separator, title)):
+        lines.append(0 if is_blank(cells) else line)
+        if lines[-1] and (len(cells) < named or not is_blank(cells[width:])):
+            reference = f"the header on line {layout.header.line}" if layout.header.line else "the first row"
+            raise TableError(
+                f"{title}, line {line}: the row has {counted(len(cells), 'cell')}, but {reference} has "
+                f"{width}. Mend the line, or set {option('separator')} if it is not {separator!r}."
+            )
+        most = max(most, len(cells))
+    return np.array(lines), most
+
+
+def _regular_rows(data: bytes, separator: str, skipped: int, width: int) -> int:
+    """The number of rows under the skipped lines, if each is a filled line of `width` cells; else 0."""
     mark = separator.encode()
-    if separator == " " and (b"  " in data or b" \n" in data or b"\n " in data):
+    is_padded = separator == " " and (b"  " in data or b" \n" in data or b"\n " in data)
+    if is_padded or re.search(rb'\n[\t "%s]+(?:\n|$)' % re.escape(mark), data):
         return 0
     outline = data.translate(None, bytes(byte for byte in range(256) if byte not in mark + b'"\n'))
     outline = _QUOTED.sub(b"", outline.replace(b'""', b""))
     *above, outline = outline.split(b"\n", skipped)
-    outline = outline.rstrip(b"\n") + b"\n"
+    ending = data[-HEAD_ROWS:]
+    outline = outline.removesuffix(ending[len(ending.rstrip(b"\n")) :]) + b"\n"
     count = len(outline) // width
     return count if b'"' not in b"".join(above) and outline == (mark * (width - 1) + b"\n") * count else 0
-
-
-def _has_empty_row(frame: pd.DataFrame) -> bool:
-    """Such a row may be blank, or may be an observation of missing values. Only its text can tell."""
-    suspects = np.flatnonzero(pd.isna(frame[0].to_numpy()))
-    return len(suspects) > 0 and bool(frame.iloc[suspects].isna().all(axis=1).any())
-
-
-def _tidied(
-    data: bytes, separator: str, layout: Layout, names: Sequence[str], title: str
-) -> tuple[bytes, NDArray[Any]]:
-    """The body written again with tabs, without blank rows or trailing separators, and each row's line."""
-    width, lines = len(names), []
-    named = max((k + 1 for k, name in enumerate(names) if name), default=0)
-    tidy = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    writer = csv.writer(tidy, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_ALL)
-    for line, cells in _rows(data, separator, title):
-        if line < layout.start:
-            continue
-        if len(cells) != width:
-            if len(cells) < named or not is_blank(cells[width:]):
-                reference = (
-                    f"the header on line {layout.header.line}" if layout.header.line else "the first row"
-                )
-                raise TableError(
-                    f"{title}, line {line}: the row has {counted(len(cells), 'cell')}, but {reference} has "
-                    f"{width}. Mend the line, or set {option('separator')} if it is not {separator!r}."
-                )
-            cells = [*cells, *[""] * width][:width]
-        writer.writerow(cells)
-        lines.append(line)
-    return tidy.detach().getvalue(), np.array(lines)
-
-
-def _parse(
-    data: bytes, separator: str, skipped: int, *, width: int, decimal: str | None, dtype: Any, title: str
-) -> pd.DataFrame:
-    stream = io.BytesIO(data)
-    for _ in range(skipped):
-        stream.readline()
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                stream,
-                sep=separator,
-                header=None,
-                decimal="." if decimal in (None, separator) else str(decimal),
-                dtype=dtype,
-                na_values=list(MISSING),
-                keep_default_na=False,
-                skipinitialspace=True,
-                low_memory=width < _WIDE,
-            )
-    except (ValueError, OverflowError) as error:
-        raise TableError(f"{title} cannot be read as a table: {str(error).strip()}") from error

@@ -1,7 +1,7 @@
 """Tables that are already in memory: data frames, arrays, AnnData and covariance matrices."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diffsep.errors import TableError, require_whole
-from diffsep.tables.cells import text_of
-from diffsep.tables.samples import Covariance, Floats
+from diffsep.arrays import Floats
+from diffsep.errors import TableError
+from diffsep.tables.covariance import Covariance, covariance_table
+from diffsep.tables.names import name_of
 from diffsep.tables.table import Column, Table, default_names, require_width
-
-_ROUNDING = 1e-6  # of a correlation, in a matrix that was stored with single precision
 
 
 def table_of(source: Any, label: str, title: str) -> Table:
     if isinstance(source, pd.DataFrame):
         return _from_pandas(source, label, title)
     if isinstance(source, Covariance):
-        return _from_covariance(source, label, title)
+        return covariance_table(source, label, title)
     if _is_instance(source, "anndata", "AnnData"):
         return _from_anndata(source, label, title)
     if _is_sparse(source):
@@ -52,10 +51,6 @@ def _pandas_column(series: "pd.Series[Any]") -> Column:
     return series.to_numpy(float, na_value=np.nan) if series.dtype.kind in "iuf" else series.array
 
 
-def _name(header: object) -> str:
-    return header.strip() if isinstance(header, str) else text_of(header)
-
-
 def _has_names(rows: Any) -> bool:
     if isinstance(rows, np.ndarray):
         return rows.dtype.names is not None
@@ -75,7 +70,7 @@ def _from_pandas(frame: pd.DataFrame, label: str, title: str) -> Table:
     require_width(title, frame.shape[1])
     numbered = isinstance(frame.index, pd.RangeIndex) and frame.index.equals(pd.RangeIndex(len(frame)))
     ids = None if numbered else frame.index.to_numpy()
-    return Table(label, title, list(map(_name, frame.columns)), pandas_columns(frame), len(frame), ids)
+    return Table(label, title, list(map(name_of, frame.columns)), pandas_columns(frame), len(frame), ids)
 
 
 def _from_narwhals(source: Any, label: str, title: str) -> Table:
@@ -97,7 +92,7 @@ def _from_narwhals(source: Any, label: str, title: str) -> Table:
         else:
             cells = np.fromiter(series.to_list(), object, len(series))
             columns.append(pd.Categorical(cells) if series.dtype in (nw.Categorical, nw.Enum) else cells)
-    return Table(label, title, list(map(_name, frame.columns)), columns, len(frame))
+    return Table(label, title, list(map(name_of, frame.columns)), columns, len(frame))
 
 
 def _from_matrix(matrix: Any, label: str, title: str) -> Table:
@@ -127,7 +122,7 @@ def _from_anndata(data: Any, label: str, title: str) -> Table:
     if data.X is None:
         raise TableError(f"{title} has no matrix X.")
     table = _from_matrix(data.to_memory().X if data.isbacked else data.X, label, title)
-    names = list(map(_name, data.var_names))
+    names = list(map(name_of, data.var_names))
     obs = _from_pandas(data.obs.drop(columns=names, errors="ignore"), label, title)
     return replace(
         table,
@@ -137,38 +132,3 @@ def _from_anndata(data: Any, label: str, title: str) -> Table:
         annotations=frozenset(obs.names),
         positional=False,
     )
-
-
-def _from_covariance(covariance: Covariance, label: str, title: str) -> Table:
-    what = f"The covariance matrix of {title}"
-    require_whole(f"The n of {title}", covariance.n, 2)
-    try:
-        matrix = np.asarray(covariance.matrix).astype(float, casting="same_kind")
-    except (ValueError, TypeError):
-        raise TableError(f"{what} must be a square of numbers.") from None
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise TableError(f"{what} must be square, but its shape is {matrix.shape}.")
-    given = getattr(covariance.matrix, "columns", None) if covariance.names is None else covariance.names
-    if not isinstance(given, Iterable | None):
-        raise TableError(f"{what} needs a list of names, not {given!r}.")
-    names = default_names(len(matrix)) if given is None else list(map(_name, given))
-    if isinstance(given, str) or len(names) != len(matrix):
-        raise TableError(f"{what} has {len(matrix)} columns, so it needs as many names.")
-
-    def refuse(faulty: Any, complaint: str) -> None:
-        if faulty.any():
-            row, column = np.argwhere(faulty)[0]
-            raise TableError(f"{what} {complaint}, at row {names[row]!r} and column {names[column]!r}.")
-
-    refuse(~np.isfinite(matrix), "is not finite")
-    refuse(np.diag(np.diag(matrix) < 0), "has a negative variance")
-    spread = np.sqrt(np.diag(matrix))
-    bound = np.outer(spread, spread)
-    refuse(abs(matrix / 2 - matrix.T / 2) > _ROUNDING * bound, "is not symmetric")
-    refuse(abs(matrix) > (1 + _ROUNDING) * bound, "is not positive definite: a correlation is past 1")
-    matrix = matrix / 2 + matrix.T / 2
-    lowest = np.linalg.eigvalsh(matrix / np.where(bound > 0, bound, 1)).min(initial=0)
-    if lowest < -_ROUNDING * len(matrix) ** 0.5:
-        raise TableError(f"{what} is not positive definite, so no data has it. Was it rounded?")
-    columns = [np.empty(0)] * len(names)
-    return Table(label, title, names, columns, int(covariance.n), summary=matrix, positional=given is None)

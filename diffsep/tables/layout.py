@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from diffsep.errors import TableError, counted
-from diffsep.tables.cells import is_missing, is_number, is_word, number, text_of
-from diffsep.tables.samples import Notice
+from diffsep.notices import Notice
+from diffsep.tables.cells import is_missing, is_number, is_word, number
+from diffsep.tables.names import text_of
 from diffsep.tables.table import Table, default_names, is_unnamed
 
 HEAD_ROWS = 100  # the header is looked for among this many

@@ -1,15 +1,30 @@
-"""Matching the columns of two tables by name."""
+"""Cells as names, and finding a table's columns by name."""
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from datetime import datetime
 
-from diffsep.errors import OptionError, TableError, counted, listing, suggestion
-from diffsep.tables.samples import Notice
-from diffsep.tables.table import Table, option
+import numpy as np
 
-# Each variable's position in the two tables, in the user's order.
-Positions = dict[str, tuple[int, int]]
+from diffsep.errors import TableError, listing, option
+from diffsep.tables.table import Table
+
+_TRUTHS = ("true", "false")
+
+
+def text_of(cell: object) -> str:
+    """A cell as a name or a level, so that 1, 1.0 and " 1" are one."""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 1e15:
+        return str(int(cell))
+    if isinstance(cell, tuple):
+        return " ".join(map(text_of, cell)).strip()
+    text = str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell).strip()
+    return text.capitalize() if text.lower() in _TRUTHS else unicodedata.normalize("NFC", text)
+
+
+def name_of(header: object) -> str:
+    """A column's name as the user wrote it, but for outer spaces."""
+    return header.strip() if isinstance(header, str) else text_of(header)
 
 
 def fold(name: str) -> str:
@@ -42,52 +57,3 @@ class NameIndex:
                 f"leave it out with {option('exclude')}."
             )
         return found[0] if found else None
-
-
-def align(
-    first: Table, second: Table, columns: Sequence[str] | None, exclude: Sequence[str]
-) -> tuple[Positions, list[Notice]]:
-    """The chosen columns that both tables have. They take the first table's spelling."""
-    tables = first, second
-    if first.positional and second.positional and len(first.names) != len(second.names) and columns is None:
-        raise TableError(
-            f"{first.title} has {counted(first.names, 'column')} and {second.title} has "
-            f"{len(second.names)}, with no names to match them by."
-        )
-    indexes = NameIndex(first), NameIndex(second)
-    for name in [*exclude, *(columns or ())]:
-        if not any(index.find_all(name) for index in indexes):
-            known = dict.fromkeys([*first.names, *second.names])
-            raise OptionError(f"There is no column {name!r}. {suggestion(name, known)}")
-    excluded = [{k for name in exclude for k in index.find_all(name)} for index in indexes]
-    offered = [
-        [name for k, name in enumerate(table.names) if k not in unwanted and name not in table.annotations]
-        for table, unwanted in zip(tables, excluded, strict=True)
-    ]
-    positions: Positions = {}
-    for name in offered[0] if columns is None else columns:
-        if not excluded[0].isdisjoint(indexes[0].find_all(name)):
-            continue
-        left, right = (index.find(name) for index in indexes)
-        if left is not None and right is not None and indexes[0].find(second.names[right]) == left:
-            positions[first.names[left]] = left, right
-        elif columns is not None:
-            lacking = first if left is None else second
-            raise TableError(f"{lacking.title} has no column {name!r}. {suggestion(name, lacking.names)}")
-    if columns is not None:
-        return positions, []
-
-    matched = set(positions), {second.names[right] for _, right in positions.values()}
-    alone = [
-        [name for name in names if name not in both] for names, both in zip(offered, matched, strict=True)
-    ]
-    if len(positions) < 2 and any(alone):
-        raise TableError(
-            f"The tables have {counted(positions, 'column')} in common, and two are needed. "
-            + " ".join(f"{t.title} has {listing(t.names, 6) or 'none'}." for t in tables)
-        )
-    return positions, [
-        Notice("one-table", f"Left out, as found only in {table.label}: {listing(names)}.", tuple(names))
-        for table, names in zip(tables, alone, strict=True)
-        if names
-    ]

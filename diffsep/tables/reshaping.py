@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from diffsep.errors import OptionError, TableError, counted, listing, suggestion
-from diffsep.tables.cells import is_number, is_text, levels_of, number, text_of
-from diffsep.tables.names import NameIndex, fold
-from diffsep.tables.samples import Notice
-from diffsep.tables.table import Table, default_names, option, require_width, stacked
+from diffsep.errors import OptionError, TableError, counted, listing, option, suggestion
+from diffsep.notices import Notice
+from diffsep.tables.cells import is_number, is_text, levels_of, number
+from diffsep.tables.names import NameIndex, fold, text_of
+from diffsep.tables.table import Table, default_names, require_width, stacked
 
 _OBSERVATION = re.compile(
     r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep|replicate|gsm|srr)?[ _.-]?\d+"

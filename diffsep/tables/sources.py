@@ -1,34 +1,58 @@
 """From the user's one or two arguments to two tables."""
 
-import bz2
-import gzip
-import io
-import lzma
+import functools
 import os
+import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
+from pure_magic_rs import MagicDb
+from xopen import xopen
 
-from diffsep.errors import DiffsepError, LimitError, OptionError, TableError, import_extra, suggestion
+from diffsep.errors import DiffsepError, LimitError, OptionError, TableError, import_extra, option, suggestion
+from diffsep.files import decode, located
 from diffsep.tables.delimited import read_delimited
 from diffsep.tables.frames import table_of
 from diffsep.tables.layout import without_totals, without_unnamed
+from diffsep.tables.options import TableOptions
 from diffsep.tables.reshaping import split, transposed
-from diffsep.tables.samples import TableOptions
-from diffsep.tables.table import Table, option
+from diffsep.tables.table import Table
 
 if TYPE_CHECKING:
     from diffsep.tables.workbooks import Workbook
 
 MAX_FILE_BYTES = 2_000_000_000
 
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SIGNATURE_BYTES, _BLOCK = 4096, 2**20
+_formats = functools.cache(MagicDb)
+# By media type: the format's name, the module that it needs with the extra that installs it, and its reader.
+_BINARY: dict[str, tuple[str, str, str, Callable[[Any, IO[bytes]], Any]]] = {
+    "application/vnd.apache.parquet": (
+        "Parquet",
+        "pyarrow",
+        "parquet",
+        lambda _, file: pd.read_parquet(file),
+    ),
+    "application/vnd.apache.arrow.file": (
+        "Feather",
+        "pyarrow",
+        "parquet",
+        lambda _, file: pd.read_feather(file),
+    ),
+    "application/x-hdf5": (
+        "AnnData (.h5ad)",
+        "anndata",
+        "anndata",
+        lambda module, file: module.read_h5ad(file),
+    ),
+}
+_WORKBOOK = re.compile("Zip archive|OLE 2|Composite Document|Microsoft|OpenDocument")
 
 
 def read_tables(first: Any, second: Any, options: TableOptions) -> tuple[Table, Table]:
@@ -96,36 +120,47 @@ def _labels(sources: Sequence[Any]) -> tuple[list[str], list[str]]:
 
 
 def _open(source: Any, label: str, title: str, options: TableOptions) -> "Table | Workbook":
-    """Read a source. A file's format is told by its first bytes, since many an .xls file is text."""
+    """Read a source. A file's format is told by its content, since many an .xls file is text."""
     if not _is_path(source):
         return table_of(source, label, title)
+    path, name = located(source), "a table"
     try:
-        path = Path(title).expanduser()
-        with _UNPACK.get(path.suffix.lower(), open)(path, "rb") as stream:
-            start = stream.read(8)
-            for signature, (kind, read) in _BINARY.items():
-                if start.startswith(signature):
-                    return table_of(_read_binary(read, path, kind, title), label, title)
-            data = _read_rest(start, stream, title)
-    except DiffsepError:
+        with _unpacked(path) as stream, warnings.catch_warnings(action="ignore"):  # about old formats
+            kind = _formats().best_magic_buffer(stream.peek(_SIGNATURE_BYTES)[:_SIGNATURE_BYTES])
+            if kind.mime_type in _BINARY:
+                name, module, extra, read = _BINARY[kind.mime_type]
+                return table_of(read(import_extra(module, extra), stream), label, title)
+            data = b"".join(islice(iter(lambda: stream.read(_BLOCK), b""), MAX_FILE_BYTES // _BLOCK + 1))
+    except (DiffsepError, MemoryError):
         raise
     except FileNotFoundError:
         raise TableError(f"Cannot read {title}: there is no such file.{_similar_file(path)}") from None
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
-        raise TableError(f"Cannot read {title}: {getattr(error, 'strerror', None) or error}.") from error
-    if data.startswith(_WORKBOOK):
+    except Exception as error:  # the libraries raise all kinds for a damaged file
+        raise TableError(
+            f"Cannot read {title} as {name}: {getattr(error, 'strerror', None) or error}."
+        ) from error
+    if len(data) > MAX_FILE_BYTES:
+        raise LimitError(
+            f"{title} is past the limit of {MAX_FILE_BYTES:,} bytes for text files and workbooks. "
+            "Save it as Parquet."
+        )
+    if _WORKBOOK.match(kind.message):
         from diffsep.tables.workbooks import Workbook
 
         return Workbook(data, label, title)
+    data = decode(data, title, options.get("encoding")).encode(errors="replace")
     return read_delimited(data, label, title, options)
+
+
+def _unpacked(path: Path) -> Any:
+    if path.suffix.lower() != ".zip":
+        return xopen(path, "rb", threads=0)
+    # An archive may hold many files, so the table must be chosen. macOS adds a folder of its own to each.
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise TableError(f"{path} must hold one file, but holds {len(names)}. Unpack it first.")
+        return archive.open(names[0])
 
 
 def _similar_file(path: Path) -> str:
@@ -134,57 +169,3 @@ def _similar_file(path: Path) -> str:
     except OSError:
         return ""
     return f" {advice}" if advice.startswith("Did") else ""
-
-
-def _read_rest(start: bytes, stream: IO[bytes], title: str) -> bytes:
-    content = io.BytesIO()
-    content.write(start)
-    too_large = isinstance(stream, io.BufferedReader) and os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES
-    while not too_large and content.write(stream.read(1 << 20)):
-        too_large = content.tell() > MAX_FILE_BYTES
-    if too_large:
-        raise LimitError(
-            f"{title} is past the limit of {MAX_FILE_BYTES:,} bytes for text files and workbooks. "
-            "Save it as Parquet."
-        )
-    return content.getvalue()
-
-
-def _only_member(path: Path, mode: str) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-        if len(names) != 1:
-            raise TableError(f"{path} must hold one file, but holds {len(names)}. Unpack it first.")
-        return archive.open(names[0])
-
-
-def _read_binary(read: Callable[[Path], Any], path: Path, kind: str, title: str) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about old versions of the format
-            return read(path)
-    except (DiffsepError, MemoryError):
-        raise
-    except Exception as error:  # these readers raise all kinds for a damaged file
-        raise TableError(f"{title} cannot be read as {kind}: {error}") from error
-
-
-def _parquet(path: Path) -> pd.DataFrame:
-    import_extra("pyarrow", "parquet")
-    return pd.read_parquet(path)
-
-
-def _feather(path: Path) -> pd.DataFrame:
-    import_extra("pyarrow", "parquet")
-    return pd.read_feather(path)
-
-
-def _anndata(path: Path) -> Any:
-    return import_extra("anndata", "anndata").read_h5ad(path)
-
-
-_UNPACK: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
-_BINARY = {
-    b"PAR1\x15": ("Parquet", _parquet),
-    b"ARROW1\0\0": ("Feather", _feather),
-    b"\x89HDF": ("AnnData (.h5ad)", _anndata),
-}

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from diffsep.arrays import Flags, Floats
 from diffsep.errors import LimitError
-from diffsep.tables.samples import Flags, Floats, Notice
+from diffsep.notices import Notice
 
 MAX_COLUMNS = 250_000
 
@@ -135,8 +136,3 @@ def default_names(count: int) -> list[str]:
 def require_width(title: str, width: int) -> None:
     if width > MAX_COLUMNS:
         raise LimitError(f"{title} has {width:,} columns, past the limit of {MAX_COLUMNS:,}.")
-
-
-def option(name: str) -> str:
-    """An option as a message names it."""
-    return f"--{name} ({name}= in Python)"

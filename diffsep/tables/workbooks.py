@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from diffsep.errors import OptionError, TableError, counted, listing, suggestion
-from diffsep.tables.cells import decimal_mark, text_of
+from diffsep.errors import OptionError, TableError, counted, listing, option, suggestion
+from diffsep.tables.cells import decimal_mark
 from diffsep.tables.layout import HEAD_ROWS, Row, find_layout, is_blank
-from diffsep.tables.table import Column, Table, option
+from diffsep.tables.names import name_of
+from diffsep.tables.table import Column, Table
 
 
 class Workbook:
@@ -60,7 +61,7 @@ class Workbook:
         return Table(
             sheet if named else self.label,
             title,
-            [text_of(cell) if not isinstance(cell, str) else cell.strip() for cell in layout.header.cells],
+            list(map(name_of, layout.header.cells)),
             [_column(cells) for cells in zip(*(row.cells for row in body), strict=True)],
             len(body),
             lines=np.array([row.line for row in body]),

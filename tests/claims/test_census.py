@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import diffsep as ds
-from diffsep.claims import census
-from diffsep.claims.graph_bits import GraphFacts
-from diffsep.claims.replay import ReplayError
+from diffsep.claims.facts.graphs import GraphFacts
+from diffsep.claims.search import census
+from diffsep.claims.witness.replay import ReplayError
 from diffsep.errors import LimitError
 
 # Violations on 3 and on 4 nodes.
@@ -58,17 +58,12 @@ def test_dropping_a_clause_of_definition_3_changes_a_count(monkeypatch, clause):
     assert census.count([census.CLAIMS["proposition-2-either"]], scope)[0].violations > 18
 
 
-@pytest.mark.parametrize("term", ["_second_term", "_noise_term"])
+@pytest.mark.parametrize("term", ["_edge_term", "_noise_term"])
 def test_dropping_a_term_of_the_criterion_refutes_it_and_the_replay_objects(monkeypatch, term):
     assert violations("invariance-criterion", nodes=3, changed_noise=True) == 0
     monkeypatch.setattr(GraphFacts, term, lambda *_: 0)
     with pytest.raises(ReplayError, match="'invariance-criterion' fails in"):
         ds.check("invariance-criterion", nodes=3, changed_noise=True)
-
-
-def test_the_first_term_of_the_criterion_implies_the_second(monkeypatch):
-    monkeypatch.setattr(GraphFacts, "_first_term", lambda *_: 0)
-    assert violations("invariance-criterion", nodes=5, kinds="changed", max_changes=1) == 0
 
 
 def test_chunks_change_nothing(request):

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 from diffsep import Reading
-from diffsep.claims import algebra_bits, kernels
-from diffsep.claims.batch_facts import BatchFacts
-from diffsep.claims.bits import from_flags, mapped
-from diffsep.claims.case import ALGORITHMS
-from diffsep.claims.catalog import CLAIMS
-from diffsep.claims.model_facts import ModelFacts
-from diffsep.claims.space import Space
+from diffsep.claims.facts import algebra as algebra_bits
+from diffsep.claims.facts import kernels
+from diffsep.claims.facts.batch import BatchFacts
+from diffsep.claims.facts.bits import from_flags, mapped
+from diffsep.claims.facts.single import ModelFacts
+from diffsep.claims.facts.space import Space
+from diffsep.claims.statements.case import ALGORITHMS
+from diffsep.claims.statements.catalog import CLAIMS
 from tests.claims import reference
 
 KINDS = ("changed", "only=1", "only=2")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import diffsep as ds
-from diffsep.claims.catalog import CLAIMS
+from diffsep.claims.statements.catalog import CLAIMS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
 

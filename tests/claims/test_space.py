@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from diffsep.claims.space import Space, is_change
+from diffsep.claims.facts.space import Space, is_change
 
 KINDS = ("changed", "only=1", "only=2")
 SPACES = [

@@ -6,8 +6,8 @@ from fractions import Fraction
 import pytest
 
 import diffsep as ds
-from diffsep.claims.catalog import CLAIMS
-from diffsep.claims.claim import PredicateError
+from diffsep.claims.statements.catalog import CLAIMS
+from diffsep.claims.statements.claim import PredicateError
 from diffsep.errors import LimitError, ModelError, OptionError
 from tests.algebra.reference import Moments
 

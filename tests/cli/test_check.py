@@ -6,7 +6,7 @@ import diffsep as ds
 
 CONJECTURES = """
 import diffsep as ds
-from diffsep.claims.catalog import DIFF_FAITHFULNESS
+from diffsep.claims.statements.catalog import DIFF_FAITHFULNESS
 
 def forward(case, x, y, given):
     return case.coefficients_equal(y, on=x, given=given)

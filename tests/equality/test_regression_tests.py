@@ -5,12 +5,12 @@ import statsmodels.api as sm
 from scipy import stats
 
 import diffsep as ds
-from diffsep.equality.multiplicity import benjamini_hochberg
 from diffsep.equality.permutation import PermutationTest
 from diffsep.equality.protocol import EqualityTest, Question
 from diffsep.equality.robust import RobustTest
 from diffsep.equality.slopes import FTest
-from diffsep.tables.loading import load_samples
+from diffsep.regression.multiplicity import benjamini_hochberg
+from diffsep.samples.loading import load_samples
 
 
 def fits(tables, given, **options):

@@ -15,8 +15,8 @@ from diffsep.discovery.result import (
     Source,
 )
 from diffsep.model.model import Model
-from diffsep.tables.loading import load_samples
-from diffsep.tables.samples import Notice
+from diffsep.notices import Notice
+from diffsep.samples.loading import load_samples
 
 AWKWARD_NAMES = (
     *("<b>", "=1+1", 'a"b', "a\\", "a\\\\", "\\N", "$x$", "$\\frac$", "a:b", "node", "蛋白质", "a b", "a_b"),

@@ -5,9 +5,9 @@ from rich.console import Console
 
 import diffsep as ds
 from diffsep.discovery.result import Evidence, Mechanism
-from diffsep.report.graph_terminal import graph_view, notices_view
+from diffsep.notices import Notice
+from diffsep.report.graph.terminal import graph_view, notices_view
 from diffsep.report.terminal import show
-from diffsep.tables.samples import Notice
 from tests.report.results import AWKWARD_NAMES, chain, full_result
 
 

@@ -12,10 +12,10 @@ import pytest
 
 import diffsep as ds
 from diffsep.cli.discover import discover
-from diffsep.report import layout
-from diffsep.report.graph_page import graph_page
-from diffsep.report.repetition import DISCOVER_FLAGS
-from diffsep.tables.samples import Notice
+from diffsep.discovery.options import MethodOptions
+from diffsep.notices import Notice
+from diffsep.report.drawing import placement as layout
+from diffsep.report.graph.page import html as graph_html
 from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
 
 DEMO = ds.Model.example("demo")
@@ -87,7 +87,7 @@ def test_names_stay_text(tmp_path):
 
 def test_a_page_of_200_edges_is_small():
     graph = fitted(ds.Model.random(100, degree=4.5, changes=200), 2000)
-    html = graph_page(graph)
+    html = graph_html(graph, whole=True)
     assert html.count("<figcaption>") == 200
     assert len(html) < 1.5e6
 
@@ -151,7 +151,7 @@ def test_data_frames_and_knowledge_are_repeated_in_python_only(tmp_path):
 
 
 def test_every_flag_that_a_page_may_quote_exists():
-    assert inspect.signature(discover).parameters.keys() >= DISCOVER_FLAGS
+    assert inspect.signature(discover).parameters.keys() >= MethodOptions.__annotations__.keys()
 
 
 def test_an_explanation_page(tmp_path):

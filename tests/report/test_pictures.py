@@ -11,9 +11,10 @@ import statsmodels.api as sm
 import diffsep as ds
 from diffsep.discovery.result import Evidence, Mechanism
 from diffsep.errors import LimitError
-from diffsep.report import layout, palette
-from diffsep.report.partial_regression import PartialRegressions
-from diffsep.tables.loading import load_samples
+from diffsep.report.drawing import palette
+from diffsep.report.drawing import placement as layout
+from diffsep.report.graph.partial_regression import PartialRegressions
+from diffsep.samples.loading import load_samples
 from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
 
 SIGNATURES = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}

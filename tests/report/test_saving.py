@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import diffsep as ds
-from diffsep.report.saving import GRAPH_FORMATS, check_graph_destination
+from diffsep.report.saving import FORMATS, check_output
 from tests.report.results import full_result
 
 
@@ -25,10 +25,10 @@ def no_plot_extra(monkeypatch):
 
 
 def test_one_command_writes_every_format(cli, tables):
-    outputs = [word for kind in GRAPH_FORMATS for word in ("-o", f"out.{kind}")]
+    outputs = [word for kind in FORMATS["graph"] for word in ("-o", f"out.{kind}")]
     outcome = cli("discover", *tables, "--method", "ldiffpc", *outputs)
     assert outcome.status == 0
-    assert all(Path(f"out.{kind}").stat().st_size > 50 for kind in GRAPH_FORMATS)
+    assert all(Path(f"out.{kind}").stat().st_size > 50 for kind in FORMATS["graph"])
     assert ds.load("out.json") == ds.ldiffpc(*tables)
 
 
@@ -53,7 +53,7 @@ def test_a_result_never_overwrites_its_own_tables(tables, tmp_path):
 )
 def test_a_bad_destination_is_refused_before_the_search(path, cause, tables):
     with pytest.raises(ds.DiffsepError, match=cause):
-        check_graph_destination(path, tables)
+        check_output("graph", path, tables)
 
 
 @pytest.mark.usefixtures("no_plot_extra")
@@ -64,7 +64,7 @@ def test_without_the_plot_extra(tmp_path):
         graph.plot,
         model.plot,
         explanation.plot,
-        lambda: check_graph_destination(tmp_path / "g.html"),
+        lambda: check_output("graph", tmp_path / "g.html"),
     ):
         with pytest.raises(ds.DiffsepError, match=r'pip install "\.\[plot\]"'):
             ask()

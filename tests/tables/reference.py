@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from diffsep.errors import DiffsepError
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 
 
 def clean(seed, n=40, names=("Größe", "mass", "y")):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diffsep.errors import DiffsepError
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 from tests.tables.reference import assert_holds, clean
 
 ODD = [

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 from tests.tables.reference import assert_holds, clean, refusal
 
 A, B = (clean(seed, names=("dose", "mass", "level")) for seed in (0, 1))

@@ -8,9 +8,9 @@ import pytest
 import scipy.sparse
 
 from diffsep.errors import LimitError
+from diffsep.samples.loading import load_samples
+from diffsep.samples.screening import MAX_VARIABLES
 from diffsep.tables import sources
-from diffsep.tables.loading import load_samples
-from diffsep.tables.screening import MAX_VARIABLES
 from diffsep.tables.table import MAX_COLUMNS
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 from tests.tables.reference import noticed, refusal
 
 TCELL = ["tcell/gene_exp_sarkar_naive.csv", "tcell/gene_exp_sarkar_act.csv"]

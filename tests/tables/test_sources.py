@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import scipy.sparse
 
-from diffsep.tables.loading import load_samples
-from diffsep.tables.samples import Covariance
+from diffsep.samples.loading import load_samples
+from diffsep.tables.covariance import Covariance
 from tests.tables.reference import assert_holds, clean, noticed, refusal
 
 A, B = clean(0), clean(1)
@@ -59,10 +59,20 @@ def test_format_is_told_by_content(tmp_path):
     assert_holds(load_samples(book, text), A, B)
 
 
-@pytest.mark.parametrize("start", [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x89HDF"])
-def test_damaged_binary_files(start, tmp_path):
-    (path := tmp_path / "b.bin").write_bytes(start + bytes(100))
-    assert "b.bin cannot be read as" in refusal(A, path)
+@pytest.mark.parametrize(
+    ("write", "kind"),
+    [
+        (pd.DataFrame.to_parquet, "Parquet"),
+        (pd.DataFrame.to_feather, "Feather"),
+        (pd.DataFrame.to_excel, "a workbook"),
+    ],
+)
+def test_damaged_binary_files(write, kind, tmp_path):
+    write(B, path := tmp_path / "b.xlsx")
+    path.write_bytes(path.read_bytes()[:-200])
+    message = refusal(A, path)
+    assert "b.xlsx" in message
+    assert f"as {kind}" in message
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from diffsep.tables.loading import load_samples
+from diffsep.samples.loading import load_samples
 from tests.tables.reference import assert_holds, clean, noticed, refusal
 
 A, B = clean(0), clean(1)

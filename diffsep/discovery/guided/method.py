@@ -1,33 +1,42 @@
-"""The guided method. The parents of the later variable separate every unchanged pair, so once the shared
-order is learned, one test for each pair is enough."""
+"""The guided method, in four steps.
+
+The parents of the later variable separate every unchanged pair, so once the shared order is learned, one test
+for each pair is enough. The method prepares the rows into moments, explains the moments by an order, confirms
+each change on the rows, and ranks the variables.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Unpack
 
 from diffsep.compiled import serial_blas
+from diffsep.constants.guided import GUIDED
 from diffsep.discovery.assembly import empty_graph
-from diffsep.discovery.guided.cleaning import without_flat_columns, without_outliers
-from diffsep.discovery.guided.edges import EdgeTests
-from diffsep.discovery.guided.mechanisms import changed_mechanisms
-from diffsep.discovery.guided.regression import summarise
-from diffsep.discovery.guided.score import MOST_PARENTS, ROWS_PER_PARENT, joint_score
-from diffsep.discovery.guided.slopes import SlopeTests
-from diffsep.discovery.guided.structure import Arrow, Structure
+from diffsep.discovery.guided.confirmation.edges import EdgeTests
+from diffsep.discovery.guided.order.score import joint_score
+from diffsep.discovery.guided.order.structure import Arrow, Structure
+from diffsep.discovery.guided.preparation import prepare
+from diffsep.discovery.guided.ranking import rank
 from diffsep.discovery.knowledge import Knowledge, KnowledgeSource, Pair, unordered
+from diffsep.discovery.options import (
+    TableLike,
+    lists_table_options,
+)
 from diffsep.discovery.orientation import orient
 from diffsep.discovery.result import DifferenceGraph, Evidence
-from diffsep.errors import OptionError, TableError, listing, require_share, require_whole
-from diffsep.tables.loading import load_samples
-from diffsep.tables.samples import Notice, Samples, TableOptions
+from diffsep.errors import OptionError, listing, require_share, require_whole
+from diffsep.notices import Notice
+from diffsep.samples.loading import load_samples
+from diffsep.samples.samples import Samples
+from diffsep.tables.options import TableOptions
 
-FEWEST_ROWS = 12
 _FEW_ROWS = 40
 
 
+@lists_table_options
 def guided(
-    first: Any,
-    second: Any = None,
+    first: TableLike,
+    second: TableLike = None,
     *,
     alpha: float = 0.05,
     keep_outliers: bool = False,
@@ -49,6 +58,12 @@ def guided(
         A `Knowledge`, or the path of its file. It constrains the order.
     seed
         Decides in which sequence the search tries to reverse edges.
+    {table options}
+
+    Returns
+    -------
+    DifferenceGraph
+        The changed edges with their evidence, and the changed mechanisms, strongest first.
 
     Raises
     ------
@@ -73,21 +88,23 @@ def guided(
         "keep_outliers": bool(keep_outliers),
     }
     with serial_blas():
-        samples = load_samples(first, second, **table_options)
-        _require_rows(samples)
-        if not keep_outliers:
-            samples = without_outliers(samples)
-        graph = empty_graph(samples, known, settings)
-        return _filled(graph, without_flat_columns(samples), known, float(alpha), int(seed))
+        used, samples = prepare(load_samples(first, second, **table_options), keep_outliers=keep_outliers)
+        graph = empty_graph(used, known, settings)
+        structure = Structure(joint_score(samples.moments), samples.variables, known, int(seed))
+        edges = EdgeTests(samples, structure, float(alpha))
+        changes = {
+            (a, b): change
+            for (a, b), change in edges.confirmed.items()
+            if unordered(samples.variables[a], samples.variables[b]) not in known.unchanged
+        }
+        graph = replace(graph, mechanisms=rank(samples, structure.parents, changes, float(alpha)))
+        return _with_edges(graph, samples, structure, edges, known)
 
 
-def _filled(
-    graph: DifferenceGraph, samples: Samples, knowledge: Knowledge, alpha: float, seed: int
+def _with_edges(
+    graph: DifferenceGraph, samples: Samples, structure: Structure, edges: EdgeTests, knowledge: Knowledge
 ) -> DifferenceGraph:
-    names, summary = samples.variables, summarise(samples)
-    score, tests = joint_score(summary), SlopeTests(samples, summary)
-    structure = Structure(score, names, knowledge, seed)
-    edges = EdgeTests(samples, summary, tests, structure, alpha)
+    names = samples.variables
     position = {name: index for index, name in enumerate(names) if name not in samples.fixed}
 
     def named(arrow: Arrow) -> Pair:
@@ -102,28 +119,18 @@ def _filled(
     arrows = structure.identified(edges.confirmed) + structure.clashes
     proposals = [[pair] for pair in map(named, arrows) if unordered(*pair) in found]
     pattern = orient(found, proposals, (), knowledge)
-    changes = {
-        a: change for a, change in edges.confirmed.items() if unordered(*named(a)) not in knowledge.unchanged
-    }
     return replace(
         graph,
         evidence=tuple(evidence(*edge) for edge in pattern.edges),
         conflicts=pattern.conflicts,
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),
-        mechanisms=changed_mechanisms(samples, summary, tests, structure.parents, changes, alpha),
-        notices=samples.notices + tuple(_limit_notices(structure, samples, score.most_parents)),
+        notices=samples.notices + tuple(_limit_notices(structure, samples)),
         samples=samples,
     )
 
 
-def _require_rows(samples: Samples) -> None:
-    for table in samples.environments:
-        if table.n < FEWEST_ROWS:
-            raise TableError(f"The guided method needs {FEWEST_ROWS} rows, and {table.label} has {table.n}.")
-
-
-def _limit_notices(structure: Structure, samples: Samples, cap: int) -> Iterator[Notice]:
-    names, rows = samples.variables, min(samples.sizes)
+def _limit_notices(structure: Structure, samples: Samples) -> Iterator[Notice]:
+    names, rows, cap = samples.variables, min(samples.sizes), structure.most_parents
     full = tuple(names[v] for v, own in enumerate(structure.parents) if len(own) == cap < len(names) - 1)
     if rows < _FEW_ROWS:
         message = (
@@ -132,7 +139,11 @@ def _limit_notices(structure: Structure, samples: Samples, cap: int) -> Iterator
         )
         yield Notice("cap", message, full)
     elif full:
-        cause = "the limit" if cap == MOST_PARENTS else f"one for every {ROWS_PER_PARENT} rows"
+        cause = (
+            "the limit"
+            if cap == GUIDED.explain.most_parents
+            else f"one for every {GUIDED.explain.rows_per_parent} rows"
+        )
         message = f"The parents of {listing(full)} were capped at {cap}, {cause}. Their edges may be false."
         yield Notice("cap", message, full)
     if structure.ran_out:

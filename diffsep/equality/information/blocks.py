@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from diffsep.equality.information.neighbours import FAR, Coordinates, Indices
-from diffsep.tables.samples import Floats
+from diffsep.arrays import Floats, Indices
+from diffsep.equality.information.neighbours import FAR, Coordinates
 
 
 class Blocks:

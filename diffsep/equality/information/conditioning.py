@@ -10,19 +10,19 @@ from functools import cached_property
 
 import numpy as np
 
+from diffsep.arrays import Floats, Indices
+from diffsep.constants.neighbours import NEIGHBOURS
 from diffsep.equality.information.blocks import Blocks
 from diffsep.equality.information.counts import count_terms, refine
-from diffsep.equality.information.neighbours import FAR, Coordinates, Indices, Points, neighbour_terms
-from diffsep.equality.information.smoothing import RIDGE, Smoother
-from diffsep.tables.samples import Floats
+from diffsep.equality.information.neighbours import FAR, Coordinates, Points, neighbour_terms
+from diffsep.equality.information.smoothing import Smoother
 
-_ROWS_PER_STRETCH = 512
 # Two variables, each with its residuals or, for a category, its codes. A number comes first.
-Pair = dict[int, Floats | Indices]
+Residuals = dict[int, Floats | Indices]
 
 
 class Conditioning:
-    """Pairs and terms have their rows in the blocks' order, which is random."""
+    """Residuals and terms have their rows in the blocks' order, which is random."""
 
     def __init__(self, blocks: Blocks, given: tuple[int, ...]) -> None:
         self.blocks, self.strata = blocks, blocks.numbers
@@ -32,29 +32,29 @@ class Conditioning:
                 self.strata = refine(self.strata, blocks.codes[variable])
         self._smoother = Smoother(blocks, self._numeric, self.strata)
 
-    def pair(self, x: int, y: int) -> Pair:
+    def pair(self, x: int, y: int) -> Residuals:
         codes = self.blocks.codes
         numbers = [variable for variable in (x, y) if variable not in codes]
-        residuals: Pair = dict(zip(numbers, self._smoother.residuals(numbers), strict=True))
+        residuals: Residuals = dict(zip(numbers, self._smoother.residuals(numbers), strict=True))
         return residuals | {variable: codes[variable] for variable in (x, y) if variable in codes}
 
-    def flat_terms(self, pair: Pair, k: int) -> Floats:
+    def flat_terms(self, pair: Residuals, k: int) -> Floats:
         """The terms of the pair's own information, with no conditioning."""
         if pair.keys() <= self.blocks.codes.keys():
             x, y = (self.blocks.codes[variable] for variable in pair)
             return count_terms(x, y, self.blocks.numbers).terms
         return self._terms(pair, k, self.blocks.numbers, self._no_numbers)
 
-    def terms(self, pair: Pair, k: int) -> Floats:
+    def terms(self, pair: Residuals, k: int) -> Floats:
         """The terms of I(X;Y|Z)."""
         return self._terms(pair, k, self.strata, self._z)
 
-    def shuffled_terms(self, pair: Pair, k: int) -> Floats:
+    def shuffled_terms(self, pair: Residuals, k: int) -> Floats:
         """With Z shuffled against the pair. These estimate what `flat_terms` do, with the bias of `terms`."""
         order = _order_by(self.strata, self._z[0] if self._numeric else np.zeros(len(self.strata), np.int16))
         return self._terms(pair, k, self.strata[order], self._z.take(order, axis=1))
 
-    def _terms(self, pair: Pair, k: int, strata: Indices, z: Coordinates) -> Floats:
+    def _terms(self, pair: Residuals, k: int, strata: Indices, z: Coordinates) -> Floats:
         is_category = [variable in self.blocks.codes for variable in pair]
         x, y = (
             column.astype(np.int16) if counted else self._ranked(column, variable, strata)
@@ -88,7 +88,7 @@ class Conditioning:
             [self._smoother.centred(self.blocks.scores[variable]) for variable in self._numeric]
         )
         spreads, axes = np.linalg.eigh(scores @ scores.T / scores.shape[1])
-        whitened = (axes / np.sqrt(np.abs(spreads) + RIDGE)) @ axes.T @ scores
+        whitened = (axes / np.sqrt(np.abs(spreads) + NEIGHBOURS.ridge)) @ axes.T @ scores
         return np.array(
             [self._ranked(*each, self.strata) for each in zip(whitened, self._numeric, strict=True)]
         )
@@ -102,7 +102,7 @@ def _terms_on_a_line(points: Points, k: int, draws: Coordinates) -> Floats:
     """
     sizes = np.bincount(points.strata)
     places = np.arange(len(draws)) - (np.cumsum(sizes) - sizes)[points.strata]
-    stretches = places * (1 + sizes // _ROWS_PER_STRETCH)[points.strata] // sizes[points.strata]
+    stretches = places * (1 + sizes // NEIGHBOURS.rows_per_stretch)[points.strata] // sizes[points.strata]
     strata = refine(points.strata, stretches)
     line = _sorted_within(strata, draws)
     if len(points.z):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from diffsep.arrays import Floats, Indices
 from diffsep.compiled import kernel
-from diffsep.equality.information.neighbours import DIGAMMA, Indices
-from diffsep.tables.samples import Floats
+from diffsep.equality.information.neighbours import DIGAMMA
 
 _LOG_FACTORIAL = special.gammaln(np.arange(len(DIGAMMA)) + 1)
 _DENSE_CELLS_PER_ROW = 16

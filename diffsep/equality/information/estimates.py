@@ -6,16 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diffsep.arrays import Floats
+from diffsep.constants.neighbours import NEIGHBOURS
 from diffsep.equality.information.conditioning import Conditioning
 from diffsep.equality.information.counts import count_terms
-from diffsep.tables.samples import Floats
-
-# Many neighbours lower the variance, which matters near independence. Past this many nats, bias matters more.
-_STRONG, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 0.5, 2, 8
-_EXTRAPOLATION = 0.5  # how far to go on towards no neighbours, as a share of the step from many to few
-# Both are fitted to simulations. A row is a centre and also a neighbour, so the terms are correlated, and
-# their mean varies up to twice as much as if they were not. Small blocks add a term of order 1 / size.
-_OVERLAP, _SMALL_BLOCKS = 2.0, 6.0
 
 
 class Estimate(NamedTuple):
@@ -49,19 +43,23 @@ def _from_neighbours(
 ) -> Iterator[list[Estimate]]:
     """Conditioning blurs the estimate towards zero. Conditioning on a shuffled Z shows by how much."""
     size = views[0].blocks.size
-    k = min(max(round(math.sqrt(size) / 4), _FEWEST_NEIGHBOURS + 1), _MOST_NEIGHBOURS)
+    k = min(max(round(math.sqrt(size) / 4), NEIGHBOURS.fewest + 1), NEIGHBOURS.most)
     pairs = [(view, view.pair(x, y)) for view in views]
 
     def averaged(both: list[Floats]) -> list[Estimate]:
         means = [terms.sum() / len(terms) for terms in both]
         squares = [terms @ terms / len(terms) - mean**2 for terms, mean in zip(both, means, strict=True)]
-        return _studentised(views, means, [_OVERLAP * square + _SMALL_BLOCKS / size for square in squares])
+        return _studentised(
+            views, means, [NEIGHBOURS.overlap * square + NEIGHBOURS.small_blocks / size for square in squares]
+        )
 
     flat = sharpened = [view.flat_terms(pair, k) for view, pair in pairs]
-    if max(terms.sum() / len(terms) for terms in flat) > _STRONG:
-        k, coarse = _FEWEST_NEIGHBOURS, flat
+    if max(terms.sum() / len(terms) for terms in flat) > NEIGHBOURS.strong:
+        k, coarse = NEIGHBOURS.fewest, flat
         flat = [view.flat_terms(pair, k) for view, pair in pairs]
-        sharpened = [fine + _EXTRAPOLATION * (fine - wide) for fine, wide in zip(flat, coarse, strict=True)]
+        sharpened = [
+            fine + NEIGHBOURS.extrapolation * (fine - wide) for fine, wide in zip(flat, coarse, strict=True)
+        ]
     if not is_conditional:
         yield averaged(flat)
         yield averaged(sharpened)

@@ -6,11 +6,13 @@ import math
 import numpy as np
 from scipy import special
 
+from diffsep.arrays import Floats
 from diffsep.equality.information.independence import InformationTest
 from diffsep.equality.protocol import Comparison
-from diffsep.equality.slopes import RIDGE, largest_testable_set
-from diffsep.tables.probing import probe_rows
-from diffsep.tables.samples import Floats, Samples
+from diffsep.equality.slopes import largest_testable_set
+from diffsep.regression.least_squares import RIDGE, partial_out
+from diffsep.samples.probing import probe_rows
+from diffsep.samples.samples import Samples
 
 _LARGEST_CORRELATION = 1 - 1e-12
 
@@ -34,7 +36,8 @@ class GaussianTest(InformationTest):
             for rows in samples.rows or ()
         ]
         self.seconds_per_test = 5e-5 + 1e-8 * sum(columns.shape[1] for columns in self._columns)
-        self._slopes = functools.lru_cache(1)(self._regress)  # a scan asks every pair about one set in turn
+        # A scan asks every pair about one set in turn.
+        self._slopes = functools.lru_cache(1)(functools.partial(partial_out, self._moments.covariances))
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
         correlations, variances = self._estimate(response, regressor, given)
@@ -46,14 +49,6 @@ class GaussianTest(InformationTest):
     def independence_p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
         correlations, variances = self._estimate(x, y, given)
         return float(special.chdtrc(2, np.sum(np.arctanh(correlations) ** 2 / variances)))
-
-    def _regress(self, given: tuple[int, ...]) -> tuple[Floats, Floats]:
-        """Every variable's slopes on the set, and the covariances of their residuals."""
-        covariances = self._moments.covariances
-        across = covariances[:, given]
-        within = across[:, :, given] * (1 + RIDGE * np.eye(len(given)))
-        slopes = np.asarray(np.linalg.solve(within, across), np.float64)
-        return slopes, covariances - across.transpose(0, 2, 1) @ slopes
 
     def _estimate(self, x: int, y: int, given: tuple[int, ...]) -> tuple[Floats, Floats]:
         """Both partial correlations, and the variances of their z."""
@@ -71,4 +66,4 @@ class GaussianTest(InformationTest):
             leverage = (squares - 2 * rho * products) / ((1 - rho**2) * self._moments.sizes[env])
             influence = (products - rho / 2 * squares) / np.maximum(1 - leverage, 0.1)
             inflation[env] = max(1, influence @ influence / len(u) / (1 - rho**2) ** 2)
-        return correlations, inflation / (np.array(self._moments.sizes) - len(given) - 3)
+        return correlations, inflation / (self._moments.sizes - len(given) - 3)

@@ -7,10 +7,8 @@ such a set too, so the conservative rule stays sound when only these sets are co
 
 from abc import abstractmethod
 
+from diffsep.constants.neighbours import NEIGHBOURS
 from diffsep.equality.protocol import Comparison, EqualityTest
-
-# An arrow rests on every set of one side being dependent, so that must be clearer than alpha asks.
-_STRICTNESS = 5
 
 
 class InformationTest(EqualityTest):
@@ -33,4 +31,6 @@ class IndependentInBoth(EqualityTest):
         self.seconds_per_test = test.seconds_per_test
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
-        return Comparison(min(1.0, _STRICTNESS * self._test.independence_p_value(response, regressor, given)))
+        return Comparison(
+            min(1.0, NEIGHBOURS.strictness * self._test.independence_p_value(response, regressor, given))
+        )

@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from diffsep.arrays import Floats, Indices
 from diffsep.compiled import kernel
-from diffsep.tables.samples import Floats
 
 Coordinates = NDArray[np.int16]
-Indices = NDArray[np.intp]
 
 FAR = 2**15 - 1  # beyond every coordinate, and the most rows in one stratum
 DIGAMMA: Floats = special.digamma(np.arange(FAR + 1, dtype=np.float64))
@@ -72,14 +71,6 @@ def neighbour_terms(points: Points, k: int) -> Floats:
     digammas = DIGAMMA.take(counts)
     terms: Floats = digammas[0] + digammas[1] - digammas[2] - digammas[3]
     return terms
-
-
-def rank_information(columns: Floats, k: int) -> float:
-    """The estimate as published, on the ranks of x, y, then Z: shape (variables, at most FAR rows)."""
-    ranks = columns.argsort(axis=1).argsort(axis=1).astype(np.int16)
-    ranks = ranks[:, ranks[2 if len(ranks) > 2 else 0].argsort()]
-    points = Points(ranks[0], ranks[1], ranks[2:], np.zeros(ranks.shape[1], np.intp))
-    return float(neighbour_terms(points, k).mean())
 
 
 def _windows(ordered: Indices, values: Indices, radii: Coordinates) -> tuple[Indices, Indices]:

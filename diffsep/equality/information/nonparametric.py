@@ -16,19 +16,17 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from diffsep.arrays import Floats
 from diffsep.compiled import threaded
+from diffsep.constants.neighbours import NEIGHBOURS
 from diffsep.equality.information.blocks import Blocks
 from diffsep.equality.information.conditioning import Conditioning
 from diffsep.equality.information.estimates import correlation_statistic, estimates
 from diffsep.equality.information.independence import InformationTest
 from diffsep.equality.protocol import Advance, Comparison, EqualityTest, Finding, Question
 from diffsep.errors import TableError, listing
-from diffsep.tables.samples import Floats, Samples
+from diffsep.samples.samples import Samples
 
-FEWEST_ROWS = 20
-LARGEST_BLOCK = 20_000
-FEW_VALUES = 7  # a number with no more values is counted as a category, which is exact
-_ROWS_PER_CELL = 4
 _PROMPT_SECONDS = 1.0  # a thread finishes its test before Ctrl-C takes effect, so longer ones get none
 _CACHED_BYTES = 200_000_000
 
@@ -41,7 +39,7 @@ class NonparametricTest(InformationTest):
     ) -> None:
         self.variables = samples.variables
         tables, is_category = _typed_tables(samples, all_categories)
-        size = min(*samples.sizes, LARGEST_BLOCK)
+        size = min(*samples.sizes, NEIGHBOURS.largest_block)
         self._blocks = [Blocks(rows, is_category, size, seed) for rows in tables]
         self.largest_set = _largest_set(self._blocks, len(self.variables))
         rows = sum(len(blocks.numbers) for blocks in self._blocks)
@@ -112,14 +110,14 @@ def _typed_tables(samples: Samples, all_categories: bool) -> tuple[list[Floats],
         fixed, 1, [1 + np.count_nonzero(np.diff(np.sort(rows.T)), axis=1) for rows in samples.rows]
     )
     is_category = np.array([all_categories or name in samples.categories for name in samples.variables])
-    is_category |= levels.max(axis=0) <= FEW_VALUES
+    is_category |= levels.max(axis=0) <= NEIGHBOURS.few_values
     for environment, counts in zip(samples.environments, levels, strict=True):
-        if environment.n < FEWEST_ROWS:
+        if environment.n < NEIGHBOURS.fewest_rows:
             raise TableError(
                 f"{environment.label} has {environment.n} usable rows, and this estimator needs at least "
-                f'{FEWEST_ROWS}. The "gaussian" one works with fewer.'
+                f'{NEIGHBOURS.fewest_rows}. The "gaussian" one works with fewer.'
             )
-        if (crowded := is_category & (counts > min(environment.n, LARGEST_BLOCK) / 2)).any():
+        if (crowded := is_category & (counts > min(environment.n, NEIGHBOURS.largest_block) / 2)).any():
             raise TableError(
                 f"Too many different values to count as categories in the {environment.n:,} rows of "
                 f"{environment.label}: {listing(compress(samples.variables, crowded))}. Exclude such "
@@ -131,10 +129,14 @@ def _typed_tables(samples: Samples, all_categories: bool) -> tuple[list[Floats],
 
 
 def _largest_set(environments: list[Blocks], variables: int) -> int:
-    """With too few rows in each cell of Z nothing differs, so every edge would go. Numbers halve cells."""
+    """The most variables that can be conditioned on.
+
+    With too few rows in each cell of Z nothing differs, so every edge would go. A category divides the rows
+    among its levels, and a numeric variable is taken to divide them in two.
+    """
     splits = [2.0] * variables
     for variable in environments[0].codes:
         shares = (np.bincount(blocks.codes[variable]) / len(blocks.numbers) for blocks in environments)
         splits[variable] = max(math.exp(-share @ np.log(share)) for share in shares)
     cells = np.cumsum(np.log(sorted(splits, reverse=True)))
-    return int(np.sum(cells <= math.log(environments[0].size / _ROWS_PER_CELL)))
+    return int(np.sum(cells <= math.log(environments[0].size / NEIGHBOURS.rows_per_cell)))

@@ -7,18 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from diffsep.arrays import Floats, Indices
+from diffsep.constants.neighbours import NEIGHBOURS
 from diffsep.equality.information.blocks import Blocks
-from diffsep.equality.information.neighbours import Indices
-from diffsep.tables.samples import Floats
 
-RIDGE = 1e-7
-_MOST_WAVES = 12
-_ROWS_PER_WAVE = 20
-_SIGNIFICANT = 3.0  # a fitted term that is only noise would blur a curved relation between the two
-_LEAST_FREEDOM = 0.1
-_SMALL_RESIDUAL, _TINY = 0.05, 1e-300
-_QUANTILES = 24
-_LEANING = 0.1  # nats in favour of the values, which are free of the sampling noise that ranks add
+_TINY = 1e-300
 
 
 class _Fit(NamedTuple):
@@ -56,9 +49,9 @@ class Smoother:
     def _rescaled(self, residuals: Floats) -> Floats:
         """Divided by their fitted spread, where that follows Z. A shared spread looks like dependence."""
         sizes = np.abs(residuals)
-        logs = np.log(sizes + _SMALL_RESIDUAL * sizes.mean(axis=1, keepdims=True) + _TINY)
+        logs = np.log(sizes + NEIGHBOURS.small_residual * sizes.mean(axis=1, keepdims=True) + _TINY)
         coefficients = logs @ self._basis.T
-        is_used = (coefficients**2 > _SIGNIFICANT**2 * logs.var(axis=1, keepdims=True)).any(axis=0)
+        is_used = (coefficients**2 > NEIGHBOURS.significant**2 * logs.var(axis=1, keepdims=True)).any(axis=0)
         rescaled: Floats = residuals * np.exp(-coefficients[:, is_used] @ self._basis[is_used])
         return rescaled
 
@@ -76,11 +69,13 @@ class Smoother:
         # Chebyshev polynomials of a bounded function of the score: waves that die out in the tails.
         bounded = scores / np.sqrt(2 + scores**2)
         previous, wave = np.ones_like(bounded), bounded
-        for _ in range(min(_MOST_WAVES, self._blocks.size // (_ROWS_PER_WAVE * len(scores)) - 3)):
+        for _ in range(
+            min(NEIGHBOURS.most_waves, self._blocks.size // (NEIGHBOURS.rows_per_wave * len(scores)) - 3)
+        ):
             functions.extend(wave)
             previous, wave = wave, 2 * bounded * wave - previous
         basis = np.array([self.centred(function) for function in functions])
-        gram = basis @ basis.T + RIDGE * basis.shape[1] * np.eye(len(basis))
+        gram = basis @ basis.T + NEIGHBOURS.ridge * basis.shape[1] * np.eye(len(basis))
         orthonormal: Floats = np.linalg.inv(np.linalg.cholesky(gram)) @ basis
         return orthonormal
 
@@ -88,7 +83,7 @@ class Smoother:
     def _sandwich(self) -> Floats:
         """The weight of each squared residual in each coefficient's HC3 variance."""
         squares = self._basis**2
-        weights: Floats = squares / np.maximum(1 - squares.sum(axis=0), _LEAST_FREEDOM) ** 2
+        weights: Floats = squares / np.maximum(1 - squares.sum(axis=0), NEIGHBOURS.least_freedom) ** 2
         return weights
 
     def _fit(self, variable: int) -> _Fit:
@@ -101,12 +96,12 @@ class Smoother:
             noise = squares.sum(axis=1) / max(1, len(scores) - len(self._sizes) - len(self._basis))
             # Where the spread follows Z, a term that rests on the widest rows is less sure than that.
             variances = np.maximum(noise[:, None], squares @ self._sandwich.T)
-            is_significant = coefficients**2 > _SIGNIFICANT**2 * variances
+            is_significant = coefficients**2 > NEIGHBOURS.significant**2 * variances
             residuals = scales - (coefficients * is_significant) @ self._basis
             # I(residual; Z) is H(residual) - H(scale), up to a term that is the same on both scales.
             with np.errstate(divide="ignore", invalid="ignore"):
                 of_scores, of_values = _entropies(residuals) - _entropies(scales)
-            best = int(-math.inf < of_values < of_scores + _LEANING)
+            best = int(-math.inf < of_values < of_scores + NEIGHBOURS.leaning)
             untied = scales[best] + 1e-9 * scores
             self._fits[variable] = _Fit(untied, coefficients[best], is_significant[best])
         return self._fits[variable]
@@ -114,6 +109,6 @@ class Smoother:
 
 def _entropies(columns: Floats) -> Floats:
     """Up to a constant, from the gaps between quantiles. Heavy ties give minus infinity."""
-    places = np.arange(1, 2 * _QUANTILES, 2) * columns.shape[1] // (2 * _QUANTILES)
+    places = np.arange(1, 2 * NEIGHBOURS.quantiles, 2) * columns.shape[1] // (2 * NEIGHBOURS.quantiles)
     entropies: Floats = np.log(np.diff(np.sort(columns)[:, places])).mean(axis=1)
     return entropies

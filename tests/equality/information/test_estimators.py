@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
+from benchmarks.information import rank_information
 from diffsep.equality.information.blocks import Blocks
 from diffsep.equality.information.counts import count_terms, refine
 from diffsep.equality.information.gaussian import GaussianTest
-from diffsep.equality.information.neighbours import FAR, Points, neighbour_terms, rank_information
+from diffsep.equality.information.neighbours import FAR, Points, neighbour_terms
 from diffsep.equality.information.nonparametric import NonparametricTest
-from diffsep.tables.loading import load_samples
-from diffsep.tables.samples import Covariance
+from diffsep.samples.loading import load_samples
+from diffsep.tables.covariance import Covariance
 
 
 def plain_terms(points, k):

@@ -1,5 +1,7 @@
 """Level and power, on the cases of the calibration study."""
 
+from collections import defaultdict
+
 import pytest
 from scipy import stats
 
@@ -16,12 +18,17 @@ def null_cases(about):
     ]
 
 
-@pytest.mark.parametrize(("case", "tests"), null_cases("information"))
-def test_no_test_is_far_above_its_level(case, tests):
-    runs = 30
-    assert (
-        max(rejection_rates(case, tests, runs, seed=0).values()) <= stats.binom.isf(1e-4, runs, 0.05) / runs
-    )
+@pytest.mark.parametrize("study", [title for title in STUDIES if "information" in title])
+def test_the_level_holds_over_all_the_null_cases(study):
+    """One case has too few runs to show a doubled level. Together they have enough."""
+    runs, rates = 30, defaultdict(list)
+    for parameter in null_cases(study):
+        for name, rate in rejection_rates(*parameter.values, runs, seed=0).items():
+            rates[name].append(rate)
+    for name, found in rates.items():
+        total = runs * len(found)
+        assert round(runs * sum(found)) <= stats.binom.isf(0.05, total, 0.05), name
+        assert round(runs * max(found)) <= stats.binom.isf(0.05 / len(found), runs, 0.05), name
 
 
 @pytest.mark.slow

@@ -1,0 +1,1 @@
+"""Going through a scope of structures, and shrinking what is found."""

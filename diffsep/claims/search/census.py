@@ -1,0 +1,104 @@
+"""Going through a scope in chunks: on many workers, in flat memory, and from where an earlier run stopped."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from diffsep.claims.facts.batch import BatchFacts
+from diffsep.claims.search.checkpoint import Checkpoint
+from diffsep.claims.search.scope import Scope
+from diffsep.claims.search.tally import Tally, tally_batch
+from diffsep.claims.statements.catalog import CLAIMS
+from diffsep.claims.statements.claim import Claim
+from diffsep.errors import LimitError
+from diffsep.files import FilePath
+from diffsep.parallel import distribute, worker_count
+from diffsep.progress import duration, log, progress
+
+MAX_SECONDS = 2 * 86_400
+_ANNOUNCE_SECONDS = 60
+_CHUNK_SECONDS = 1.0
+_CHUNK_BITS = 2**26  # structures times queries: the size of one table of facts
+_MOST_PER_SECOND = 1e8  # far above any worker's speed, to refuse the hopeless without timing anything
+
+
+def count(
+    claims: Sequence[Claim],
+    scope: Scope,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: FilePath | None = None,
+) -> list[Tally]:
+    """Each claim's tally over the scope. It depends on neither the workers nor the size of the chunks."""
+    total = scope.structures
+    with Checkpoint(checkpoint, claims, scope) as state, progress("Trying claims", total) as advance:
+        advance(state.done)
+        if state.done < total:
+            size = _plan(
+                claims, scope, total - state.done, worker_count(jobs, scheduler), checkpoint is not None
+            )
+            starts = range(state.done, total, size)
+            chunks = (range(start, min(start + size, total)) for start in starts)
+            # Starting processes takes longer than a single chunk does.
+            workers = 1 if len(starts) == 1 and scheduler is None else jobs
+            results = distribute(
+                partial(_tally_chunk, claims, scope), chunks, jobs=workers, scheduler=scheduler
+            )
+            for structures, tallies in results:
+                state.add(structures, tallies)
+                advance(structures)
+        return state.tallies
+
+
+def _tally_chunk(claims: Sequence[Claim], scope: Scope, chunk: range) -> tuple[int, list[Tally]]:
+    return len(chunk), tally_batch(claims, scope.space, scope.batch(chunk.start, chunk.stop), scope.reading)
+
+
+def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, resumable: bool) -> int:
+    """The size of a chunk. Announces a long run, and refuses one that would take days."""
+    queries = math.perm(scope.nodes, 2) << scope.nodes - 2
+    largest = min(remaining, _CHUNK_BITS // queries, _CHUNK_BITS // (64 if scope.is_exhaustive else 4096))
+    if largest == remaining and scope.nodes <= 5 and all(claim in CLAIMS.values() for claim in claims):
+        return largest
+    if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
+        raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
+    size, seconds_each = _probe(claims, scope, largest)
+    seconds = remaining * seconds_each / workers
+    if seconds > MAX_SECONDS:
+        raise LimitError(_refusal(remaining, f"about {duration(seconds)}", workers))
+    if seconds > _ANNOUNCE_SECONDS:
+        hint = "" if resumable else " With --checkpoint FILE it can resume after an interruption."
+        log.warning("Trying %s structures may take %s.%s", f"{remaining:,}", duration(seconds), hint)
+    return size
+
+
+def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, float]:
+    """Time growing chunks. Returns the size to use, and the seconds that a structure will take."""
+    _tally_chunk([CLAIMS["proposition-2"]], replace(scope, nodes=2), range(1))  # compiles and loads
+    size, before = 1, 0.0
+    while True:
+        start = (scope.structures - size) * 37 // 101  # the first structures have few edges
+        started = time.process_time()
+        facts = BatchFacts(scope.space, scope.batch(start, start + size), scope.reading)
+        for claim in claims:
+            claim.judge(facts)
+        seconds = time.process_time() - started
+        # A larger chunk costs less for each structure, unless the predicates look at models one by one.
+        if facts.models and size > 1 and seconds > _CHUNK_SECONDS / 2:
+            return size, seconds / size
+        if size == largest or (size > 8 and seconds > _CHUNK_SECONDS):
+            # Carry the last step's growth on to a whole chunk.
+            power = min(1, max(0.5, math.log(seconds / before, 8))) if before and seconds else 1
+            return largest, seconds * (largest / size) ** power / largest
+        size, before = min(largest, size * 8), seconds
+
+
+def _refusal(structures: int, length: str, workers: int) -> str:
+    return (
+        f"Trying {structures:.2g} structures would take {length} on {workers} worker{'s' * (workers != 1)}. "
+        "Name fewer claims, narrow the scope (--nodes, --kinds, --max-changes), draw fewer at random "
+        "(--search random, --samples), or add workers (--jobs, --scheduler)."
+    )

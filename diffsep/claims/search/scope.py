@@ -1,0 +1,133 @@
+"""Which structures a trial looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from diffsep.claims.facts.space import Digits, Space
+from diffsep.errors import LimitError, OptionError, require_choice, require_whole
+from diffsep.model.generation import KINDS_OF_CHANGE
+from diffsep.model.parts import exact
+from diffsep.separation.reading import Reading, ReadingLike
+
+MAX_NODES = 9
+MAX_COEFFICIENTS = 14  # so that a pair's options fit in a byte
+MAX_COEFFICIENT_HEIGHT = 10**6
+
+_DEFAULT_NODES = {"census": 4, "random": 6, "coefficients": 4}
+_DEFAULT_SAMPLES = 20_000
+_DEFAULT_COEFFICIENTS = ("1", "2", "-1", "1/2")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The options of `check` that decide its counts. As text, it is one sentence."""
+
+    search: str
+    nodes: int
+    reading: Reading
+    kinds: tuple[str, ...]
+    changed_noise: bool
+    max_changes: int | None
+    coefficients: tuple[Fraction, ...]
+    samples: int | None
+    seed: int
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.nodes, self.kinds, self.changed_noise, self.max_changes, self.coefficients)
+
+    @property
+    def is_exhaustive(self) -> bool:
+        return self.samples is None or (self.search == "coefficients" and self.space.size <= self.samples)
+
+    @property
+    def structures(self) -> int:
+        return self.space.size if self.samples is None or self.is_exhaustive else self.samples
+
+    def batch(self, start: int, stop: int) -> Digits:
+        return (
+            self.space.between(start, stop)
+            if self.is_exhaustive
+            else self.space.drawn(start, stop, self.seed)
+        )
+
+    def __str__(self) -> str:
+        noun = "models" if self.coefficients else "structures"
+        size = f"{self.structures:,}"
+        which = f"All {size} {noun}" if self.is_exhaustive else f"{size} random {noun} (seed {self.seed})"
+        parts = [f"{which} on {self.nodes} ordered nodes"]
+        if self.kinds != KINDS_OF_CHANGE:
+            parts.append(f"edges of D are {' or '.join(self.kinds)}" if self.kinds else "no edge differs")
+        if self.max_changes is not None:
+            parts.append(f"at most {self.max_changes} change{'s' * (self.max_changes != 1)}")
+        parts.append(
+            f"coefficients among {', '.join(map(str, self.coefficients))}"
+            if self.coefficients
+            else "generic equality"
+        )
+        parts.append(
+            "noise may change, which the papers exclude" if self.changed_noise else "unchanged noise"
+        )
+        return "; ".join([*parts, f"{self.reading} reading."])
+
+
+def checked_scope(
+    search: str,
+    nodes: int | None,
+    reading: ReadingLike,
+    kinds: str | Iterable[str] | None,
+    changed_noise: bool,
+    max_changes: int | None,
+    coefficients: Iterable[object] | None,
+    samples: int | None,
+    seed: int,
+) -> Scope:
+    """Check the options, and fill in each search's defaults."""
+    require_choice("search", search, _DEFAULT_NODES)
+    nodes = _DEFAULT_NODES[search] if nodes is None else nodes
+    require_whole("nodes", nodes, 2)
+    if nodes > MAX_NODES:
+        raise LimitError(f"A trial on {nodes} nodes is past the limit of {MAX_NODES}.")
+    require_whole("seed", seed)
+    if max_changes is not None:
+        require_whole("max_changes", max_changes)
+    if samples is not None:
+        require_whole("samples", samples, 1)
+        if search == "census":
+            raise OptionError("A census tries every structure, so it takes no samples. Add --search random.")
+    if coefficients is not None and search != "coefficients":
+        raise OptionError(f"The {search} search uses no numbers. Add --search coefficients.")
+    chosen = KINDS_OF_CHANGE if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds)
+    for kind in chosen:
+        require_choice("kind of change", kind, KINDS_OF_CHANGE)
+    return Scope(
+        search,
+        int(nodes),
+        Reading.parse(reading),
+        tuple(kind for kind in KINDS_OF_CHANGE if kind in chosen),
+        bool(changed_noise),
+        None if max_changes is None else int(max_changes),
+        _numbers(coefficients) if search == "coefficients" else (),
+        None if search == "census" else int(samples or _DEFAULT_SAMPLES),
+        int(seed),
+    )
+
+
+def _numbers(coefficients: Iterable[object] | None) -> tuple[Fraction, ...]:
+    """Distinct rationals, the simplest first."""
+    if isinstance(coefficients, str) or not isinstance(coefficients, Iterable | None):
+        raise OptionError(f"coefficients must be a list, such as [1, 2, '1/2'], not {coefficients!r}.")
+    values = set(map(exact, _DEFAULT_COEFFICIENTS if coefficients is None else coefficients))
+    if not values or 0 in values:
+        raise OptionError("Give at least one coefficient, and not 0: absent edges are tried anyway.")
+    height = max(max(abs(value.numerator), value.denominator) for value in values)
+    if len(values) > MAX_COEFFICIENTS or height > MAX_COEFFICIENT_HEIGHT:
+        raise LimitError(
+            f"The limit is {MAX_COEFFICIENTS} coefficients, with numerators and denominators up to "
+            f"{MAX_COEFFICIENT_HEIGHT:,}."
+        )
+    return tuple(sorted(values, key=lambda value: (value.denominator, value < 0, abs(value))))

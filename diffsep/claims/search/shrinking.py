@@ -1,0 +1,64 @@
+"""From a violation to the smallest one that can be found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diffsep.claims.facts.space import Space
+from diffsep.claims.search.census import count
+from diffsep.claims.search.scope import Scope
+from diffsep.claims.search.tally import Specimen, tally_batch
+from diffsep.claims.statements.claim import Claim
+
+Structure = tuple[int, ...]
+
+
+def smallest(claims: Sequence[Claim], found: Sequence[Specimen], scope: Scope) -> list[Specimen]:
+    """Improve on each claim's smallest violation in the scope, with fewer nodes too."""
+    if not scope.is_exhaustive:
+        return [_shrunk(claim, specimen, scope) for claim, specimen in zip(claims, found, strict=True)]
+    best = list(found)
+    for nodes in range(2, scope.nodes):
+        if open_ := [index for index, specimen in enumerate(best) if specimen.nodes > nodes]:
+            tallies = count([claims[index] for index in open_], replace(scope, nodes=nodes))
+            for index, tally in zip(open_, tallies, strict=True):
+                best[index] = tally.smallest or best[index]
+    return best
+
+
+def _shrunk(claim: Claim, specimen: Specimen, scope: Scope) -> Specimen:
+    """Step to the smallest neighbour that still violates the claim, until there is none."""
+    while True:
+        for space, candidates in _neighbourhoods(replace(scope.space, nodes=specimen.nodes), specimen.digits):
+            digits = np.array(candidates, np.uint8).T
+            if scope.max_changes is not None:
+                digits = digits[:, space.change_counts(digits) <= scope.max_changes]
+            better = tally_batch([claim], space, digits, scope.reading)[0].smallest
+            if better is not None and better < specimen:
+                specimen = better
+                break
+        else:
+            return specimen
+
+
+def _neighbourhoods(space: Space, structure: Structure) -> Iterator[tuple[Space, list[Structure]]]:
+    """One node fewer; one slot changed; and last both, which can bridge the node that was dropped."""
+    smaller = replace(space, nodes=space.nodes - 1)
+    dropped = [
+        tuple(digit for digit, ends in zip(structure, space.ends, strict=True) if node not in ends)
+        for node in range(space.nodes)
+    ]
+    if smaller.nodes >= 2:
+        yield smaller, dropped
+    yield space, _variants(space, structure)
+    if smaller.nodes >= 2:
+        yield smaller, [variant for rest in dropped for variant in _variants(smaller, rest)]
+
+
+def _variants(space: Space, structure: Structure) -> list[Structure]:
+    return [
+        (*structure[:slot], digit, *structure[slot + 1 :])
+        for slot, options in enumerate(space.slots)
+        for digit in range(len(options))
+    ]

@@ -1,0 +1,1 @@
+"""Claims, the questions that they may ask, and the built-in ones."""

@@ -1,0 +1,1 @@
+"""A violation as something that a reader can check."""

@@ -1,0 +1,71 @@
+"""A witness as a program that needs only sympy, for a reader who does not trust diffsep."""
+
+from fractions import Fraction
+
+from diffsep.claims.facts.facts import Asked
+from diffsep.claims.facts.single import ModelFacts
+from diffsep.claims.result import Fact
+from diffsep.claims.statements.claim import Claim
+from diffsep.model.parts import Parameter
+
+_ALGEBRA = '''
+def covariance(env, x, y, given):
+    """Of the residuals of x and y on `given`, where X = BX + e and the noises are independent."""
+    B = sp.Matrix([[edges[env].get((u, v), 0) for u in names] for v in names])
+    total = (sp.eye(len(names)) - B).inv()
+    S = total * sp.diag(*noises[env]) * total.T
+    for z in map(names.index, given):
+        S -= S[:, z] * S[z, :] / S[z, z]
+    return S[names.index(x), names.index(y)]
+
+
+def coefficient(env, response, regressor, given):
+    return covariance(env, response, regressor, given) / covariance(env, regressor, regressor, given)
+
+
+def squared_correlation(env, x, y, given):
+    return coefficient(env, x, y, given) * coefficient(env, y, x, given)
+
+
+def compare(text, quantity, x, y, given, equal):
+    first, second = (sp.factor(quantity(env, x, y, given)) for env in (1, 2))
+    print(f"{text}: {first} {'and' if equal else 'against'} {second}")
+    assert (sp.cancel(first - second) == 0) == equal
+
+'''
+
+
+def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked]) -> str:
+    model, names = facts.model(), facts.variables
+    # Users' words go in as string literals only, where no line break in them can become code.
+    lines = [
+        "import sympy as sp",
+        "",
+        f"print({f'Counterexample to {claim.id}. {claim.statement}'.strip()!r})",
+    ]
+    lines += [f"print({model.notation!r})", "", f"names = {list(names)}", "edges = {"]
+    for env in (1, 2):
+        entries = (f"{e.source, e.target}: {_value(e.coefficient(env))}" for e in model.edges if e.is_in(env))
+        lines.append(f"    {env}: {{{', '.join(entries)}}},")
+    variances = (
+        f"{env}: [{', '.join(_value(model.nodes[name].noise(env)) for name in names)}]" for env in (1, 2)
+    )
+    lines += ["}", f"noises = {{{', '.join(variances)}}}  # variances", "", _ALGEBRA]
+    for fact, question in described.items():
+        if question[0] == "equal":
+            _, measure, x, y, given = question
+            quantity = "squared_correlation" if measure == "information" else measure
+            arguments = f"{names[x]!r}, {names[y]!r}, {list(facts.names(given))}"
+            lines.append(
+                f"compare({fact.text!r}, {quantity}, {arguments}, equal={bool(facts.answer(question))})"
+            )
+        else:
+            lines.append(f"print({f'{fact.text} (not recomputed here)'!r})")
+    return "\n".join(lines).replace("²", "^2").replace("∪", "or") + "\n"
+
+
+def _value(parameter: Parameter) -> str:
+    if isinstance(parameter, Fraction):
+        return str(parameter) if parameter.denominator == 1 else f"sp.Rational{parameter.as_integer_ratio()}"
+    source, target, env = parameter
+    return f"sp.Symbol({f'beta_{source}_{target}_{env}' if source else f'omega_{target}_{env}'!r})"

@@ -1,0 +1,25 @@
+"""The numbers of the default method's third step, which confirms each change on the rows."""
+
+from dataclasses import dataclass
+
+from diffsep.constants import Conventional, Fitted
+
+
+@dataclass(frozen=True)
+class Confirm:
+    # His formula has 2, which is too many when the rarest rows of a heavy tail are not in the sample.
+    satterthwaite: Fitted[float] = 1.5
+    # The most neighbours that are tried as a further conditioning variable.
+    most_neighbours: Conventional[int] = 12
+    # The level at which a relation counts as curved.
+    curvature_level: Conventional[float] = 0.01
+    # In a curved relation, a change must keep so many standard errors.
+    least_z: Conventional[float] = 3.0
+    # Or it must keep this share of its size.
+    shrunk: Fitted[float] = 0.75
+    # It must also be worth so many residual standard deviations.
+    least_effect: Fitted[float] = 0.1
+    # The most parents whose products enter a curve.
+    most_multiplied: Conventional[int] = 10
+    # The rows that each product needs.
+    rows_per_product: Conventional[int] = 50

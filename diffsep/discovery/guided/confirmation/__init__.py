@@ -1,0 +1,1 @@
+"""The tests on the rows that each suspected change must pass."""

@@ -1,0 +1,1 @@
+"""The search for the causal order that both environments share."""

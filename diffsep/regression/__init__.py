@@ -1,0 +1,1 @@
+"""Least squares, robust errors, contrasts and false discovery rates, on plain arrays."""

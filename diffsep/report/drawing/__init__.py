@@ -1,0 +1,1 @@
+"""Boxes, links, colours and fonts, which every picture shares."""

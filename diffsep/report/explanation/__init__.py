@@ -1,0 +1,1 @@
+"""A model, an explanation or an audit as text, JSON, pictures and a page."""

@@ -1,0 +1,1 @@
+"""A difference graph as text, JSON, exports, pictures and a page."""

@@ -1,0 +1,92 @@
+"""A difference graph in the terminal."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from diffsep.discovery.result import DifferenceGraph
+from diffsep.report.graph import summary
+from diffsep.report.section import Section
+from diffsep.report.terminal import plain_text, section_table, text
+
+_STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
+_GAP = 2
+
+
+def graph_view(graph: DifferenceGraph) -> RenderableType:
+    """The edges with their evidence, and whatever else the method found."""
+    parts: list[RenderableType] = [text(f"{summary.headline(graph)}.", "bold")]
+    parts += map(text, summary.context(graph))
+    parts += (_Sentence(notice.message, "yellow") for notice in summary.caveats(graph))
+    if graph.evidence:
+        parts += ["", *_section(summary.edge_section(graph, _STYLE))]
+    for section in summary.side_sections(graph, _STYLE):
+        parts += ["", text(section.title, "bold"), *_section(section)]
+    return Group(*parts)
+
+
+def notices_view(graph: DifferenceGraph) -> RenderableType:
+    """The notices that `graph_view` does not show, one to a line. Nothing at all if there are none."""
+    return Group(*(_Sentence(f"Note: {notice.message}") for notice in summary.asides(graph)))
+
+
+def graph_text(graph: DifferenceGraph) -> str:
+    """Both views, as a result prints in Python."""
+    return "\n\n".join(filter(None, map(plain_text, (graph_view(graph), notices_view(graph)))))
+
+
+def _section(section: Section) -> list[RenderableType]:
+    if not section.columns:
+        return [_Sentence(note) for note in section.notes]
+    return [_FittedTable(section), *(text(note, "dim") for note in section.notes)]
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    """Wrapped for a terminal, but one line in a log, where it will be searched for."""
+
+    content: str
+    style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        sentence = text(self.content, self.style)
+        sentence.overflow = None if console.is_terminal else "ignore"
+        yield sentence
+
+
+@dataclass(frozen=True)
+class _FittedTable:
+    """A table that breaks no name or number: what does not fit beside the numbers gets a line of its own."""
+
+    section: Section
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        columns, numeric = self.section.columns, self.section.numeric
+        widths = {header: max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items()}
+        if sum(widths.values()) - _GAP <= options.max_width:
+            yield section_table(self.section)
+            return
+        first, *others = columns
+        beside = {header: widths[header] for header in others if header in numeric}
+        room = min(widths[first], options.max_width - sum(beside.values()))
+
+        def lines(cells: Mapping[str, str]) -> Iterator[Text]:
+            name = text(cells[first], "bold")
+            if name.cell_len > room:
+                yield name
+                name = text("")
+            numbers = "".join(cells[header].rjust(width) for header, width in beside.items())
+            yield Text.assemble(name, " " * (room - name.cell_len), numbers)
+
+        yield from lines({header: header for header in columns})
+        yield text("─" * min(room + sum(beside.values()), options.max_width))
+        for row in self.section.rows:
+            cells = dict(zip(columns, row, strict=True))
+            yield from lines(cells)
+            for header in others:
+                if header not in beside and cells[header]:
+                    yield Padding.indent(text(f"{header}: {cells[header]}", "dim"), _GAP)

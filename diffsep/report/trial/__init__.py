@@ -1,0 +1,1 @@
+"""The outcome of a trial as text, JSON and a page."""

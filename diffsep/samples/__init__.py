@@ -1,0 +1,1 @@
+"""From tables to two aligned, checked samples, and from those to their moments."""

@@ -1,0 +1,89 @@
+"""The options that say how tables are read, which every method takes."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, cast, get_args
+
+from diffsep.errors import OptionError, option, require_choice, require_whole
+from diffsep.tables.names import name_of
+
+Transform = Literal["log", "log1p"]
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+
+
+class TableOptions(TypedDict, total=False):
+    """How to read the tables. Every method takes these as keywords.
+
+    Attributes
+    ----------
+    columns, exclude
+        The columns to use, or to leave out.
+    by, groups
+        The column that splits one table in two, and the two values to compare where it has more.
+    sheet
+        The sheet of both workbooks, or of each, or the two sheets of one.
+    transpose
+        The variables are in rows.
+    transform
+        "log" or "log1p", applied to every numeric column.
+    top
+        Keep this many numeric columns, those with the largest variance after the transform.
+    separator, decimal, encoding
+        Of a text file. They are found from the file unless given.
+    """
+
+    columns: Sequence[str] | None
+    exclude: Sequence[str] | None
+    by: str | None
+    groups: Sequence[str] | None
+    sheet: str | Sequence[str] | None
+    transpose: bool
+    transform: Transform | None
+    top: int | None
+    separator: str | None
+    decimal: str | None
+    encoding: str | None
+
+
+def checked_options(given: Mapping[str, Any]) -> TableOptions:
+    """The options that were given, as plain lists, strings and numbers."""
+    for key in given:
+        require_choice("option", key, TableOptions.__annotations__)
+    options = {key: given[key] for key in TableOptions.__annotations__ if given.get(key) is not None}
+    for key in options.keys() & {"columns", "exclude", "groups", "sheet"}:
+        options[key] = listed_names(key, options[key])
+    if "by" in options:
+        options["by"] = name_of(options["by"])
+    if "groups" in options and (len(options["groups"]) != 2 or "by" not in options):
+        raise OptionError(f"{option('groups')} must name two values of the column given as {option('by')}.")
+    if "transpose" in options:
+        if options["transpose"] not in (True, False):
+            raise OptionError(f"transpose must be True or False, not {options['transpose']!r}.")
+        options["transpose"] = bool(options["transpose"])
+    if "transform" in options:
+        require_choice("transform", options["transform"], get_args(Transform))
+    if "top" in options:
+        require_whole("top", options["top"], 2)
+        options["top"] = int(options["top"])
+    if "separator" in options:
+        separator = options["separator"] = _SEPARATOR_NAMES.get(
+            str(options["separator"]), options["separator"]
+        )
+        if not (isinstance(separator, str) and len(separator) == 1 and separator in "\t ,;|:^~!/&*#@"):
+            raise OptionError(f"The separator must be one punctuation mark, tab or space, not {separator!r}.")
+    if options.get("decimal", ".") not in (".", ","):
+        raise OptionError(f"The decimal mark must be '.' or ',', not {options['decimal']!r}.")
+    try:
+        "a".encode(options.get("encoding", "utf-8"))
+    except (LookupError, TypeError, ValueError):
+        raise OptionError(f"Unknown encoding {options['encoding']!r}. Try utf-8, cp1250 or gbk.") from None
+    return cast(TableOptions, {key: value for key, value in options.items() if value or key == "columns"})
+
+
+def listed_names(key: str, value: object) -> list[str]:
+    if isinstance(value, str | numbers.Real):
+        value = [value]
+    if not isinstance(value, Iterable):
+        raise OptionError(f"{key} must be a name or a list of names, not {value!r}.")
+    names = list(map(name_of, value))
+    return sorted(names) if isinstance(value, set | frozenset) else names
