@@ -39,7 +39,7 @@ class Setting:
     def draw(self, seed):
         rng = np.random.default_rng(seed)
         effects = np.zeros((self.variables, self.variables))
-        for target, source in self._edges(rng):
+        for target, source in self.edges(rng):
             effects[target, source] = self.coefficient(rng)
         if self.cancelling:
             _cancel_paths(effects, rng)
@@ -54,7 +54,7 @@ class Setting:
             variances[1, variable] *= rng.uniform(2, 4) ** rng.choice([-1, 1])
         return sample(both, variances, self.sizes, rng, heavy_tails=self.heavy_tails)
 
-    def _edges(self, rng):
+    def edges(self, rng):
         pairs = np.argwhere(np.tri(self.variables, k=-1))
         pull = 1 / (1 + rng.permutation(self.variables)) if self.hubs else np.ones(self.variables)
         chances = pull[pairs].prod(axis=1)

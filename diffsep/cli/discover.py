@@ -11,7 +11,7 @@ from diffsep.errors import OptionError
 
 # The other options are keywords of `diffsep.discover`, under the same names.
 _HANDLED_HERE = ("tables", "model", "as_json", "outputs", "stability", "jobs", "scheduler", "truth")
-_LISTS = ("groups", "columns", "exclude", "categorical", "sheet")
+_LISTS = ("groups", "columns", "exclude", "categorical", "sheet", "missing", "adjust")
 
 
 def _option(metavar: str, description: str, *flags: str) -> Any:
@@ -41,7 +41,11 @@ def discover(
     columns: Annotated[list[str] | None, _option("a,b,c", "Use only these columns.")] = None,
     exclude: Annotated[list[str] | None, _option("a,b,c", "Leave these columns out.")] = None,
     top: Annotated[int | None, _option("N", "Use the N most variable columns.")] = None,
-    transform: Annotated[str | None, _option("NAME", "log or log1p.")] = None,
+    transform: Annotated[str | None, _option("NAME", "log, log1p, or none for raw units.")] = None,
+    adjust: Annotated[list[str] | None, _option("a,b,c", "Adjust for these covariates.")] = None,
+    cluster: Annotated[str | None, _option("COLUMN", "Its groups are the units of evidence.")] = None,
+    lags: Annotated[int | None, _option("K", "Regress on so many earlier rows; 0 for none.")] = None,
+    missing: Annotated[list[str] | None, _option("CODE,CODE", "These stand for a missing cell.")] = None,
     transpose: Annotated[bool, _flag("--transpose", "The variables are in rows.")] = False,
     sheet: Annotated[
         list[str] | None, _option("NAME[,NAME]", "The sheet of both workbooks, or of each.")

@@ -39,5 +39,6 @@ def empty_graph(subject: Subject, knowledge: Knowledge, settings: Mapping[str, A
         (first, second),
         notices=subject.notices,
         scales=tuple(scale[name] for name in subject.listed),
+        transforms=subject.transforms,
         samples=subject,
     )

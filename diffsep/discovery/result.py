@@ -57,6 +57,62 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Unsettled:
+    """A change of slope that is no edge, since an explanation without it fits nearly as well.
+
+    Attributes
+    ----------
+    source, target
+        The pair, in the direction in which it was tested.
+    rival
+        The kind of that explanation: "hidden-cause", "gain", "sensor-noise" or "order".
+    message
+        The tie in a sentence, such as "A - B changed, or a hidden cause of both did."
+    margin
+        How much worse the rival is, as -2 log likelihood plus penalties. It is negative for a better one.
+    evidence
+        The slopes and the test, should the change be real.
+    """
+
+    source: str
+    target: str
+    rival: str
+    message: str
+    margin: float
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """Something other than a direct effect that moves slopes.
+
+    Attributes
+    ----------
+    kind
+        "hidden-cause", "gain" or "sensor-noise".
+    variables
+        The columns that it acts on.
+    changed
+        What differs between the tables: "variance", "effect", "gain" or "sensor-noise"; None if nothing does.
+    size
+        For a hidden cause, its standard deviation in the second table over that in the first. For a gain, the
+        factor by which the second table reads higher. For sensor noise, its standard deviation as a share of
+        the column's, in the table that has more.
+    explains
+        The pairs whose slope differs between the tables only because of it.
+    message
+        All this in a sentence, such as "Z reads 2.54 times higher in table 2."
+    """
+
+    kind: str
+    variables: tuple[str, ...]
+    changed: str | None
+    size: float
+    explains: tuple[Pair, ...]
+    message: str
+
+
+@dataclass(frozen=True)
 class Separation:
     """A removed pair, and the set under which its measure is equal."""
 
@@ -147,6 +203,12 @@ class DifferenceGraph:
         What was left out or set aside, and why.
     scales
         Each variable's pooled standard deviation, by which pictures compare changes across units.
+    unsettled
+        Changes that some nearly as good explanation does without, each with that rival. They are not edges.
+    nuisances
+        The hidden causes, gains and sensor noise that were found and allowed for.
+    transforms
+        The scale, such as "log", of each variable whose slopes are not in its recorded units.
     settings
         What is needed to repeat the run.
     """
@@ -164,12 +226,16 @@ class DifferenceGraph:
     frequencies: tuple[Frequency, ...] = ()
     notices: tuple[Notice, ...] = ()
     scales: tuple[float, ...] = ()
+    unsettled: tuple[Unsettled, ...] = ()
+    nuisances: tuple[Nuisance, ...] = ()
+    transforms: Mapping[str, str] = field(default_factory=dict)
     # Neither is ever saved: the rows behind the result, for plots, and the files that it must not replace.
     samples: Samples | None = field(default=None, compare=False)
     inputs: tuple[FilePath, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", deepfreeze(dict(self.settings)))
+        object.__setattr__(self, "transforms", deepfreeze(dict(self.transforms)))
         if not self.inputs:
             object.__setattr__(self, "inputs", tuple(located(e.path) for e in self.environments if e.path))
 

@@ -113,4 +113,4 @@ def _subsample(samples: Samples, fraction: float, rng: np.random.Generator) -> S
         fixed |= {samples.variables[column]: env for column in constant}
         numeric = [column for column in constant if samples.variables[column] not in samples.categories]
         drawn.append(with_stand_ins(part, numeric, whole))
-    return replace(samples, environments=(drawn[0], drawn[1]), fixed=fixed, notices=())
+    return replace(samples, environments=(drawn[0], drawn[1]), fixed=fixed, notices=(), recorded=None)

@@ -1,6 +1,7 @@
 """From what the user brings to two aligned, checked samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -71,10 +72,12 @@ def _load(first: Any, second: Any, categorical: Sequence[str] | None, options: T
     read_cells(variables, categorical=categorical, asked=columns is not None, decimal=options.get("decimal"))
     if columns is None:
         leave_out_bookkeeping(variables)
+    transform = None if options.get("transform") == "none" else options.get("transform")
     if top := options.get("top"):
-        keep_top(variables, top, options.get("transform"))
+        keep_top(variables, top, transform)
 
-    screen = Screen(variables, options.get("transform"))
+    recorded = replace(variables, positions=dict(variables.positions))
+    screen = Screen(variables, transform)
     names, fixed, environments = screen.names, screen.fixed, screen.environments
     categories = {
         name: _compact(variables.categories[name], k, environments)
@@ -101,6 +104,7 @@ def _load(first: Any, second: Any, categorical: Sequence[str] | None, options: T
         fixed,
         tuple(variables.notices),
         options,
+        recorded=recorded,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 from diffsep.arrays import Floats
 from diffsep.notices import Notice
 from diffsep.regression.least_squares import Moments
+from diffsep.samples.correction import Correction
+
+if TYPE_CHECKING:
+    from diffsep.samples.variables import Variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +73,15 @@ class Samples:
         column is replaced by independent noise, on which conditioning changes nothing.
     options
         The table options that were given, for the result's settings.
+    exogenous
+        Columns that are only conditioned on, and come before all the others. A lagged copy, such as "X[t-1]",
+        maps to its variable. A covariate maps to None, and gets no edge.
+    transforms
+        The scale, such as "log", of each variable that is not in its recorded units.
+    correction
+        What regressions on the rows must allow for, once the guided method has found nuisances.
+    recorded
+        The columns as they were read, with their gaps, before any column or row was set aside.
     """
 
     variables: tuple[str, ...]
@@ -78,6 +91,10 @@ class Samples:
     fixed: Mapping[str, int] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    exogenous: Mapping[str, str | None] = field(default_factory=dict)
+    transforms: Mapping[str, str] = field(default_factory=dict)
+    correction: Correction = field(default_factory=Correction)
+    recorded: Variables | None = None
 
     @property
     def sizes(self) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, cast, get_args
 from diffsep.errors import OptionError, option, require_choice, require_whole
 from diffsep.tables.names import name_of
 
-Transform = Literal["log", "log1p"]
+Transform = Literal["log", "log1p", "none"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 
 
@@ -25,11 +25,21 @@ class TableOptions(TypedDict, total=False):
     transpose
         The variables are in rows.
     transform
-        "log" or "log1p", applied to every numeric column.
+        "log" or "log1p" for every numeric column, or "none" to keep the recorded units. By default the guided
+        method chooses each column's scale.
     top
         Keep this many numeric columns, those with the largest variance after the transform.
     separator, decimal, encoding
         Of a text file. They are found from the file unless given.
+    missing
+        Codes that stand for a missing cell, such as -999 or "*".
+    adjust
+        Covariates of any type. They are adjusted for, and get no edges.
+    cluster
+        The column whose groups of rows, such as a subject's visits, are the units of evidence.
+    lags
+        How many earlier rows to regress on. By default that is found from the rows; 0 says that they are
+        independent.
     """
 
     columns: Sequence[str] | None
@@ -43,6 +53,10 @@ class TableOptions(TypedDict, total=False):
     separator: str | None
     decimal: str | None
     encoding: str | None
+    missing: Sequence[float | str] | None
+    adjust: Sequence[str] | None
+    cluster: str | None
+    lags: int | None
 
 
 def checked_options(given: Mapping[str, Any]) -> TableOptions:
@@ -50,10 +64,10 @@ def checked_options(given: Mapping[str, Any]) -> TableOptions:
     for key in given:
         require_choice("option", key, TableOptions.__annotations__)
     options = {key: given[key] for key in TableOptions.__annotations__ if given.get(key) is not None}
-    for key in options.keys() & {"columns", "exclude", "groups", "sheet"}:
+    for key in options.keys() & {"columns", "exclude", "groups", "sheet", "missing", "adjust"}:
         options[key] = listed_names(key, options[key])
-    if "by" in options:
-        options["by"] = name_of(options["by"])
+    for key in options.keys() & {"by", "cluster"}:
+        options[key] = name_of(options[key])
     if "groups" in options and (len(options["groups"]) != 2 or "by" not in options):
         raise OptionError(f"{option('groups')} must name two values of the column given as {option('by')}.")
     if "transpose" in options:
@@ -62,9 +76,10 @@ def checked_options(given: Mapping[str, Any]) -> TableOptions:
         options["transpose"] = bool(options["transpose"])
     if "transform" in options:
         require_choice("transform", options["transform"], get_args(Transform))
-    if "top" in options:
-        require_whole("top", options["top"], 2)
-        options["top"] = int(options["top"])
+    for key, least in (("top", 2), ("lags", 0)):
+        if key in options:
+            require_whole(key, options[key], least)
+            options[key] = int(options[key])
     if "separator" in options:
         separator = options["separator"] = _SEPARATOR_NAMES.get(
             str(options["separator"]), options["separator"]
@@ -77,7 +92,10 @@ def checked_options(given: Mapping[str, Any]) -> TableOptions:
         "a".encode(options.get("encoding", "utf-8"))
     except (LookupError, TypeError, ValueError):
         raise OptionError(f"Unknown encoding {options['encoding']!r}. Try utf-8, cp1250 or gbk.") from None
-    return cast(TableOptions, {key: value for key, value in options.items() if value or key == "columns"})
+    return cast(
+        TableOptions,
+        {key: value for key, value in options.items() if value or key in ("columns", "lags", "adjust")},
+    )
 
 
 def listed_names(key: str, value: object) -> list[str]:

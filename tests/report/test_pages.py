@@ -94,7 +94,7 @@ def test_a_page_of_200_edges_is_small():
 
 def test_a_graph_too_large_to_draw_still_gets_its_page(monkeypatch):
     monkeypatch.setattr(layout, "MAX_LINKS", 1)
-    text = Page(graph_page(full_result())).text
+    text = Page(graph_html(full_result(), whole=True)).text
     assert "No picture" in text
     assert "raf → mek" in text
 

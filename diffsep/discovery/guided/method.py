@@ -13,7 +13,7 @@ from diffsep.compiled import serial_blas
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.assembly import empty_graph
 from diffsep.discovery.guided.confirmation.edges import EdgeTests
-from diffsep.discovery.guided.order.score import joint_score
+from diffsep.discovery.guided.explanation import explain
 from diffsep.discovery.guided.order.structure import Arrow, Structure
 from diffsep.discovery.guided.preparation import prepare
 from diffsep.discovery.guided.ranking import rank
@@ -90,15 +90,20 @@ def guided(
     with serial_blas():
         used, samples = prepare(load_samples(first, second, **table_options), keep_outliers=keep_outliers)
         graph = empty_graph(used, known, settings)
-        structure = Structure(joint_score(samples.moments), samples.variables, known, int(seed))
-        edges = EdgeTests(samples, structure, float(alpha))
+        explanation = explain(samples, known, int(seed))
+        samples = replace(samples, correction=explanation.correction)
+        edges = EdgeTests(samples, explanation, float(alpha))
         changes = {
             (a, b): change
             for (a, b), change in edges.confirmed.items()
             if unordered(samples.variables[a], samples.variables[b]) not in known.unchanged
         }
-        graph = replace(graph, mechanisms=rank(samples, structure.parents, changes, float(alpha)))
-        return _with_edges(graph, samples, structure, edges, known)
+        graph = replace(
+            graph,
+            nuisances=explanation.nuisances,
+            mechanisms=rank(samples, explanation, changes, float(alpha)),
+        )
+        return _with_edges(graph, samples, explanation.structure, edges, known)
 
 
 def _with_edges(
@@ -118,9 +123,14 @@ def _with_edges(
     found = {unordered(*named(arrow)) for arrow in edges.confirmed}
     arrows = structure.identified(edges.confirmed) + structure.clashes
     proposals = [[pair] for pair in map(named, arrows) if unordered(*pair) in found]
+    proposals += [[pair] for pair in map(named, edges.confirmed) if pair[0] in samples.exogenous]
     pattern = orient(found, proposals, (), knowledge)
+    mentioned = {name for pair in (*found, *map(named, edges.curved)) for name in pair}
+    lagged = sorted(mentioned.intersection(samples.exogenous).difference(graph.variables))
     return replace(
         graph,
+        variables=(*graph.variables, *lagged),
+        scales=(*graph.scales, *(float(samples.moments.scale[names.index(name)]) for name in lagged)),
         evidence=tuple(evidence(*edge) for edge in pattern.edges),
         conflicts=pattern.conflicts,
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),

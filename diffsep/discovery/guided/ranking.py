@@ -11,6 +11,7 @@ from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.confirmation.edges import Change
 from diffsep.discovery.guided.confirmation.slopes import SlopeTests, effective_degrees
+from diffsep.discovery.guided.explanation import Explanation
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.result import Mechanism
 from diffsep.regression.least_squares import Fits, regress
@@ -21,9 +22,10 @@ Parents = Sequence[Sequence[int]]
 
 
 def rank(
-    samples: Samples, parents: Parents, changes: Mapping[Arrow, Change], alpha: float
+    samples: Samples, explanation: Explanation, changes: Mapping[Arrow, Change], alpha: float
 ) -> tuple[Mechanism, ...]:
     """Strongest first, by the sum of the squared z statistics of what changed."""
+    parents = explanation.parents
     fits = regress(samples.moments, [(child, *own) for child, own in enumerate(parents)])
     shifts = fits.intercepts[1] - fits.intercepts[0]
     statistics, degrees = _noise_and_intercept_tests(fits, SlopeTests(samples), parents, alpha)

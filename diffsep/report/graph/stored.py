@@ -27,6 +27,24 @@ class Edge(Struct):
     equalised_by: Names | None = None
 
 
+class Unsettled(Struct):
+    source: str
+    target: str
+    rival: str
+    message: str
+    margin: float
+    evidence: Edge
+
+
+class Nuisance(Struct):
+    kind: str
+    variables: Names
+    changed: str | None
+    size: float
+    explains: tuple[tuple[str, str], ...]
+    message: str
+
+
 class Environment(Struct):
     label: str
     n: int | None = None
@@ -87,3 +105,6 @@ class Document(Struct):
     frequencies: tuple[Frequency, ...] = ()
     notices: tuple[Notice, ...] = ()
     scales: tuple[float, ...] = ()
+    unsettled: tuple[Unsettled, ...] = ()
+    nuisances: tuple[Nuisance, ...] = ()
+    transforms: dict[str, str] = field(default_factory=dict)

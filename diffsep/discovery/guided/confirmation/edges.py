@@ -10,7 +10,8 @@ from scipy import special
 
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.confirmation.slopes import SlopeTests
-from diffsep.discovery.guided.order.structure import Arrow, Structure
+from diffsep.discovery.guided.explanation import Explanation
+from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.result import Evidence
 from diffsep.regression.least_squares import regress
 from diffsep.regression.multiplicity import benjamini_hochberg
@@ -28,12 +29,13 @@ class Change(NamedTuple):
 class EdgeTests:
     """Tests the suspects. Those that pass are `confirmed`, or `curved` if curvature explains them."""
 
-    def __init__(self, samples: Samples, structure: Structure, alpha: float) -> None:
-        self._names, self._moments, self._parents = samples.variables, samples.moments, structure.parents
+    def __init__(self, samples: Samples, explanation: Explanation, alpha: float) -> None:
+        self._names, self._moments, self._parents = samples.variables, samples.moments, explanation.parents
         tests = SlopeTests(samples)
         self._alpha, self._contrasts = alpha, functools.cache(tests.contrasts)
         fixed = {self._names.index(name) for name in samples.fixed}
-        suspects = [arrow for arrow in structure.suspects if fixed.isdisjoint(arrow)]
+        fixed |= {self._names.index(name) for name, lag_of in samples.exogenous.items() if lag_of is None}
+        suspects = [arrow for arrow in explanation.suspects if fixed.isdisjoint(arrow)]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
         # The score chose the suspects among all pairs in either direction, so all of those count as tested.
         comparable = len(self._names) - len(fixed)

@@ -27,24 +27,29 @@ class Structure:
         Arrows that the data alone identify, and that the knowledge rules out.
     """
 
-    def __init__(self, score: Score, names: Sequence[str], knowledge: Knowledge, seed: int) -> None:
+    def __init__(
+        self, score: Score, names: Sequence[str], knowledge: Knowledge, seed: int, exogenous: Collection[str]
+    ) -> None:
+        is_late = np.array([name not in exogenous for name in names])
+        first = _KNOWN * (is_late.astype(np.int8) - is_late[:, None])
         self._least_margin = GUIDED.explain.arrow_margin * score.change_penalty
         self._names, self._knowledge, self.most_parents = names, knowledge, score.most_parents
-        self._search = OrderSearch(score, range(len(names)), seed)
+        self._search = OrderSearch(score, np.argsort(is_late, kind="stable").tolist(), seed)
+        self._search.precedence[:] = first
         self._search.improve()
         self.clashes: list[Arrow] = []
         if knowledge.precedence or knowledge.forbidden:
             edges = self._search.edges().tolist()
             self.clashes = self.identified([(a, b) for a, b, _ in edges if not self._allows(a, b)])
             self._search = OrderSearch(score, _known_order(names, knowledge), seed)
-            self._search.precedence[:] = _known_precedence(names, knowledge)
+            self._search.precedence[:] = np.where(first, first, _known_precedence(names, knowledge))
             self._search.improve()
             self._turn_forbidden()
         parents: list[list[int]] = [[] for _ in names]
         for parent, child, _ in sorted(self._search.edges().tolist()):
-            parents[child].append(parent)
+            parents[child] += [parent] * bool(is_late[child])
         self.parents = tuple(map(tuple, parents))
-        self.suspects = self._suspects()
+        self.suspects = [(a, b) for a, b in self._suspects() if is_late[b]]
 
     @property
     def ran_out(self) -> bool:
