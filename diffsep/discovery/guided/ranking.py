@@ -22,9 +22,11 @@ Parents = Sequence[Sequence[int]]
 
 
 def rank(
-    samples: Samples, explanation: Explanation, changes: Mapping[Arrow, Change], alpha: float
+    samples: Samples, explanation: Explanation | None, changes: Mapping[Arrow, Change], alpha: float
 ) -> tuple[Mechanism, ...]:
     """Strongest first, by the sum of the squared z statistics of what changed."""
+    if explanation is None:
+        return ()
     parents = explanation.parents
     fits = regress(samples.moments, [(child, *own) for child, own in enumerate(parents)])
     shifts = fits.intercepts[1] - fits.intercepts[0]
