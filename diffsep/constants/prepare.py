@@ -24,3 +24,14 @@ class Prepare:
     fewest_varying: Conventional[int] = 10
     # The rows of a long table from which the shape of its distribution is judged.
     probe_rows: Conventional[int] = 20_000
+    # The most codes for a missing cell that are sought at each end of a column.
+    most_codes: Conventional[int] = 2
+    # A repeated value is such a code if it lies so many times the range of the others away from them.
+    code_distance: Conventional[float] = 3.0
+    # The same for a value written with nines alone, such as -999.
+    nines_distance: Conventional[float] = 0.5
+    # The ridge with which gaps are predicted, for as many columns as rows. It falls with their squared ratio.
+    gap_ridge: Fitted[float] = 0.1
+    # An iteration ends after so many rounds, or once its squared step is this share of the sampling variance.
+    most_rounds: Conventional[int] = 25
+    settled: Conventional[float] = 0.02

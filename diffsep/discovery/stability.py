@@ -107,10 +107,8 @@ def _subsample(samples: Samples, fraction: float, rng: np.random.Generator) -> S
     fixed, drawn = dict(samples.fixed), []
     for env, whole in enumerate(samples.environments, start=1):
         part = whole.take(np.sort(rng.choice(whole.n, max(2, round(fraction * whole.n)), replace=False)))
-        assert part.rows is not None
         # A sparse column can lose its last distinct value. Its edges then count as not found.
-        constant = np.flatnonzero((part.rows == part.rows[0]).all(axis=0)).tolist()
+        constant = np.flatnonzero((part.cells == part.cells[0]).all(axis=0)).tolist()
         fixed |= {samples.variables[column]: env for column in constant}
-        numeric = [column for column in constant if samples.variables[column] not in samples.categories]
-        drawn.append(with_stand_ins(part, numeric, whole))
-    return replace(samples, environments=(drawn[0], drawn[1]), fixed=fixed, notices=(), recorded=None)
+        drawn.append(part)
+    return with_stand_ins(replace(samples.having(drawn), fixed=fixed, notices=(), recorded=None))

@@ -1,18 +1,22 @@
-"""Finding a column that is a linear function of others, up to rounding.
+"""Columns that are linear functions of others, up to rounding.
 
 A high R² does not show this: a good sensor has one too. The sign is a residual no larger than the rounding of
 the cells would leave.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from diffsep.arrays import Flags, Floats
-from diffsep.errors import TableError, listing, option
+from diffsep.errors import listing
+from diffsep.notices import Notice
 from diffsep.regression.least_squares import RIDGE, inverse
-from diffsep.samples.samples import Environment
+from diffsep.samples.probing import filled
+from diffsep.samples.samples import Environment, Samples
 
 # Both are shares of a column's variance that the other columns leave unexplained.
 _EXACT = 1e-12  # a covariance matrix cannot resolve less
@@ -26,30 +30,87 @@ _TELLING_CELLS = 8  # columns with fewer cells off their median can agree by cha
 _FAR = 30  # typical deviations; one wild row makes any two columns look alike
 
 
-def refuse_collinear(
-    environment: Environment, names: Sequence[str], among: Sequence[int], title: str
-) -> None:
-    """Raise TableError if some of the columns at the positions `among` are linearly related."""
+def without_related(samples: Samples) -> Samples:
+    """Leave out one column of each exact relation, so that the others stand for it.
+
+    If the relation holds in one table only, that column still matters in the other. So it counts as fixed
+    where the relation holds, and the columns that absorb its effects there get no edges.
+    """
+    names, environments = samples.variables, samples.environments
+    gone: set[str] = set()
+    fixed, entangled = dict(samples.fixed), set(samples.entangled)
+    found: dict[str, list[list[str]]] = defaultdict(list)
+    for side, own in enumerate(environments):
+        skipped = gone | set(samples.categories) | {name for name in fixed if fixed[name] == side + 1}
+        for relation in _relations(own, [k for k, name in enumerate(names) if name not in skipped]):
+            members = [names[k] for k in relation]
+            other = environments[1 - side]
+            if fixed.keys().isdisjoint(members) and next(_relations(other, relation), None):
+                gone.add(members[-1])
+                found[""].append(members)
+            else:
+                gone |= {members[-1]} & fixed.keys()
+                fixed[members[-1]] = side + 1
+                entangled.update(members)
+                found[own.label].append(members)
+    notices = [_notice(label, relations) for label, relations in found.items()]
+    return (
+        replace(samples, fixed=fixed, entangled=frozenset(entangled)).without(gone, *notices)
+        if found
+        else samples
+    )
+
+
+def _notice(label: str, relations: list[list[str]]) -> Notice:
+    named = tuple(dict.fromkeys(name for members in relations for name in members))
+    described = "; ".join(f"{members[-1]} follows from {listing(members[:-1])}" for members in relations)
+    if label:
+        message = f"Exactly related in {label} only, which is itself a change: {described}."
+        return Notice("related-in-one", f"{message} No edge of these columns is reported.", named)
+    message = f"Exactly related, up to rounding: {described}."
+    return Notice("related", f"{message} A column that follows from others is not fitted.", named)
+
+
+def _relations(environment: Environment, among: Sequence[int]) -> Iterator[list[int]]:
+    """Relations among these columns. The last member of each is in no later one."""
     columns, rows = np.array(among, dtype=np.intp), environment.rows
     if rows is None:
         covariance = environment.covariance[np.ix_(columns, columns)]
-        related = _relation(covariance, np.zeros(len(columns)), environment.n)
-    else:
-        # A relation holds in any rows, so a few are enough to suspect it. All of them confirm it.
-        step = max(1, len(rows) // max(_PROBE_ROWS, 2 * len(columns)))
-        related = _relation_in_rows(rows[::step, columns])
-        if related and step > 1 and not _relation_in_rows(rows[:, columns[related]]):
+        for related in _all_relations(covariance, np.zeros(len(columns)), environment.n):
+            yield columns[related].tolist()
+        return
+    # A relation holds in any rows, so a few are enough to suspect it. All of them confirm it.
+    step = max(1, len(rows) // max(_PROBE_ROWS, 2 * len(columns)))
+    for related in _relations_in_rows(rows[::step, columns]):
+        if step == 1 or _relations_in_rows(rows[:, columns[related]]):
+            yield columns[related].tolist()
+
+
+def _all_relations(covariance: Floats, rounding: Floats, n: int) -> Iterator[list[int]]:
+    """Pairs come first, all at once, since a table can have hundreds. `rounding` is its variance."""
+    correlation, variances = _correlation(covariance), np.diag(covariance)
+    rounding = RIDGE + rounding / np.where(variances > 0, variances, 1)
+    left = np.ones(len(covariance), dtype=bool)
+    x, y = np.nonzero(np.triu(abs(correlation) > 1 - _SUSPECT, 1))
+    for k in np.flatnonzero(_is_rounding(1 - correlation[x, y] ** 2, rounding[x] + rounding[y], n, 1)):
+        if left[x[k]] and left[y[k]]:
+            left[y[k]] = False
+            yield [int(x[k]), int(y[k])]
+    while (kept := np.flatnonzero(left)).size > 2 and _can_invert(n, len(kept)):
+        related = kept[_relation(correlation[np.ix_(kept, kept)], rounding[kept], n)]
+        if not len(related):
             return
-    if related:
-        found = sorted(names[k] for k in columns[related])
-        raise TableError(
-            f"In {title}, the columns {listing(map(repr, found), 12)} are collinear: each is a linear "
-            f"function of the {'other' if len(found) == 2 else 'others'}, up to rounding, so their effects "
-            f"cannot be told apart. Leave one out with {option('exclude')}."
-        )
+        # A total varies more than its parts, so it has the largest weight, and is the one to go.
+        weights = abs(np.linalg.eigh(correlation[np.ix_(related, related)])[1][:, 0])
+        related = related[np.argsort(weights, kind="stable")]
+        left[related[-1]] = False
+        yield [*sorted(related[:-1].tolist()), int(related[-1])]
 
 
-def _relation_in_rows(rows: Floats) -> list[int]:
+def _relations_in_rows(rows: Floats) -> list[list[int]]:
+    if (missing := np.isnan(rows)).any():
+        whole = ~missing.any(axis=1)
+        rows = rows[whole] if _can_invert(int(whole.sum()), rows.shape[1]) else filled(rows)
     n, p = rows.shape
     if p < 2 or n < 5:
         return []
@@ -65,7 +126,7 @@ def _relation_in_rows(rows: Floats) -> list[int]:
     if len(telling) < 2:
         return []
     rounding = np.array([_rounding_variance(column) for column in rows.T])
-    return [int(telling[k]) for k in _relation(np.cov(rows.T), rounding, len(rows))]
+    return [telling[related].tolist() for related in _all_relations(np.cov(rows.T), rounding, len(rows))]
 
 
 def _can_invert(n: int, p: int) -> bool:
@@ -103,18 +164,9 @@ def _is_rounding(unexplained: Floats, rounding: Floats, n: int, regressors: int)
     return unexplained <= np.minimum(_EXACT + _SLACK * rounding, _SUSPECT)
 
 
-def _relation(covariance: Floats, rounding: Floats, n: int) -> list[int]:
-    """The positions of a smallest-looking set of related columns. `rounding` is its variance in each."""
-    p = len(covariance)
-    if p < 2:
-        return []
-    correlation, variances = _correlation(covariance), np.diag(covariance)
-    rounding = RIDGE + rounding / np.where(variances > 0, variances, 1)
-    x, y = np.nonzero(np.triu(abs(correlation) > 1 - _SUSPECT, 1))
-    for k in np.flatnonzero(_is_rounding(1 - correlation[x, y] ** 2, rounding[x] + rounding[y], n, 1))[:1]:
-        return [int(x[k]), int(y[k])]
-    if not _can_invert(n, p):
-        return []
+def _relation(correlation: Floats, rounding: Floats, n: int) -> list[int]:
+    """The positions of a smallest-looking set of related columns. `rounding` is its share of each."""
+    p = len(correlation)
 
     def explained(columns: Sequence[int]) -> tuple[Flags, Floats]:
         precision = inverse(correlation[np.ix_(columns, columns)])

@@ -6,27 +6,30 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from diffsep.errors import LimitError, OptionError, listing
+from diffsep.constants.guided import GUIDED
+from diffsep.errors import LimitError, OptionError, TableError, listing
 from diffsep.notices import Notice
 from diffsep.samples.alignment import align
-from diffsep.samples.collinearity import refuse_collinear
-from diffsep.samples.fixed import with_stand_ins
-from diffsep.samples.samples import Environment, Samples
-from diffsep.samples.screening import Screen, keep_top
+from diffsep.samples.codes import without_codes
+from diffsep.samples.collinearity import without_related
+from diffsep.samples.complete import MIN_ROWS, complete_rows
+from diffsep.samples.fixed import with_stand_ins, without_constants
+from diffsep.samples.samples import Samples
+from diffsep.samples.screening import gather, keep_top
 from diffsep.samples.variables import Variables, leave_out_bookkeeping, read_cells
 from diffsep.tables.options import TableOptions, checked_options, listed_names
 from diffsep.tables.reshaping import refuse_variables_in_rows
 from diffsep.tables.sources import read_tables
 
 
-def load_samples(
+def read_samples(
     first: Any,
     second: Any = None,
     *,
     categorical: Sequence[str] | None = None,
     **options: Unpack[TableOptions],
 ) -> Samples:
-    """Read two tables, align their columns by name, and check their numbers.
+    """Read two tables, align their columns by name, and check their numbers. Every row and gap is kept.
 
     Parameters
     ----------
@@ -52,15 +55,36 @@ def load_samples(
             )
         return first
     try:
-        return _load(
+        return _read(
             first, second, None if categorical is None else listed_names("categorical", categorical), options
         )
     except MemoryError:
         raise LimitError("The tables do not fit in memory. Use fewer rows or columns.") from None
 
 
-def _load(first: Any, second: Any, categorical: Sequence[str] | None, options: TableOptions) -> Samples:
-    tables = read_tables(first, second, options)
+def load_samples(
+    first: Any,
+    second: Any = None,
+    *,
+    categorical: Sequence[str] | None = None,
+    **options: Unpack[TableOptions],
+) -> Samples:
+    """Like `read_samples`, for methods that take the rows as they are: complete, with no exact relations."""
+    samples = read_samples(first, second, categorical=categorical, **options)
+    if isinstance(first, Samples):
+        return samples
+    assert samples.recorded is not None
+    samples = without_related(without_constants(complete_rows(samples, samples.recorded.tables), MIN_ROWS))
+    if len(samples.variables) < 2:
+        raise _too_few_variables(samples.listed, samples.notices)
+    return with_stand_ins(_with_levels_in_use(samples))
+
+
+def _read(first: Any, second: Any, categorical: Sequence[str] | None, options: TableOptions) -> Samples:
+    left, right = (
+        without_codes(t, _texts(options.get("missing"))) for t in read_tables(first, second, options)
+    )
+    tables = left, right
     columns, exclude, by = options.get("columns"), options.get("exclude"), options.get("by")
     if by is not None:  # it is no variable, and naming it does no harm
         columns, exclude, categorical = (_without(by, names) for names in (columns, exclude, categorical))
@@ -75,47 +99,42 @@ def _load(first: Any, second: Any, categorical: Sequence[str] | None, options: T
     transform = None if options.get("transform") == "none" else options.get("transform")
     if top := options.get("top"):
         keep_top(variables, top, transform)
-
-    recorded = replace(variables, positions=dict(variables.positions))
-    screen = Screen(variables, transform)
-    names, fixed, environments = screen.names, screen.fixed, screen.environments
-    categories = {
-        name: _compact(variables.categories[name], k, environments)
-        for k, name in enumerate(names)
-        if name in variables.categories
-    }
-    for side, table in enumerate(tables):
-        numeric = [k for k, name in enumerate(names) if name not in categories]
-        varying = [k for k in numeric if fixed.get(names[k]) != side + 1]
-        refuse_collinear(environments[side], names, varying, table.title)
-        constant = sorted(set(numeric) - set(varying))
-        environments[side] = with_stand_ins(environments[side], constant, environments[1 - side])
-        if held := tuple(name for name in variables.positions if fixed.get(name) == side + 1):
-            message = (
-                f"Fixed at one value in {table.label}, as by an intervention: {listing(held)}. The edges of "
-                "a fixed variable cannot be compared, so none is reported."
-            )
-            variables.notices.append(Notice("fixed", message, held))
-    return Samples(
-        tuple(names),
+    if not variables.positions:
+        raise _too_few_variables((), variables.notices)
+    environments = gather(variables, transform)
+    samples = Samples(
+        tuple(sorted(variables.positions)),
         tuple(variables.positions),
         (environments[0], environments[1]),
-        categories,
-        fixed,
-        tuple(variables.notices),
-        options,
-        recorded=recorded,
+        variables.categories,
+        notices=tuple(variables.notices),
+        options=options,
+        recorded=variables,
     )
+    return without_constants(samples, GUIDED.prepare.fewest_rows)
+
+
+def _too_few_variables(names: Sequence[str], notices: Sequence[Notice]) -> TableError:
+    remains = f"only {listing(names)}" if names else "none"
+    reasons = "".join(f" {notice.message}" for notice in notices)
+    return TableError(f"Two variables are needed, but {remains} remains.{reasons}")
+
+
+def _texts(codes: Sequence[float | str] | None) -> list[str]:
+    return [str(code) for code in codes or ()]
 
 
 def _without(by: str, names: Sequence[str] | None) -> Sequence[str] | None:
     return None if names is None else [name for name in names if name != by]
 
 
-def _compact(levels: Sequence[str], column: int, environments: Sequence[Environment]) -> tuple[str, ...]:
+def _with_levels_in_use(samples: Samples) -> Samples:
     """Keep only the levels that occur in the rows that are left, and number them anew."""
-    codes = [environment.rows[:, column] for environment in environments if environment.rows is not None]
-    used = np.unique(np.concatenate(codes))
-    for cells in codes:
-        cells[:] = np.searchsorted(used, cells)
-    return tuple(levels[int(code)] for code in used)
+    categories = {}
+    for name in sorted(samples.categories):
+        codes = [own.cells[:, samples.variables.index(name)] for own in samples.environments]
+        used = np.unique(np.concatenate(codes))
+        for cells in codes:
+            cells[:] = np.searchsorted(used, cells)
+        categories[name] = tuple(samples.categories[name][int(code)] for code in used)
+    return replace(samples, categories=categories)

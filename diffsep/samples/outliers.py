@@ -73,7 +73,7 @@ def _extremes(rows: Floats, median: Floats, spread: Floats) -> tuple[Floats, NDA
     far, columns = np.zeros(len(rows)), np.zeros(len(rows), dtype=np.intp)
     reach = GUIDED.prepare.outlier_limits[0] * spread
     suspects = np.flatnonzero(((rows < median - reach) | (rows > median + reach)).any(axis=1))
-    distances = abs(rows[suspects] - median) / spread
+    distances = np.nan_to_num(abs(rows[suspects] - median) / spread, posinf=np.inf)
     far[suspects], columns[suspects] = distances.max(axis=1), distances.argmax(axis=1)
     return far, columns
 
@@ -84,6 +84,9 @@ def _median_and_spread(rows: Floats) -> tuple[Floats, Floats]:
         return np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)
     ranked = np.sort(probe_rows(rows, range(rows.shape[1])).T, axis=1)
     n = ranked.shape[1]
+    if np.isnan(ranked[:, -1]).any():  # gaps are sorted last; stretch the other cells over them
+        counts = np.sum(~np.isnan(ranked), axis=1, keepdims=True)
+        ranked = np.nan_to_num(np.take_along_axis(ranked, np.arange(n) * counts // n, axis=1))
     tail = max(_few(n), math.ceil(GUIDED.prepare.tail_share * n))
     median = ranked[:, n // 2]
     spread = (ranked[:, -1 - tail] - ranked[:, tail]) / (-2 * special.ndtri((tail + 1) / (n + 1)))

@@ -23,3 +23,21 @@ def probe_rows(rows: Floats, columns: Sequence[int]) -> Floats:
 def _probe(size: int) -> NDArray[np.int64]:
     """A fixed random draw. Evenly spaced rows could all fall on one level of a cyclic design."""
     return np.sort(np.random.default_rng(0).choice(size, GUIDED.prepare.probe_rows, replace=False))
+
+
+def filled(rows: Floats) -> Floats:
+    """The rows with each gap filled by its column's mean, which is good enough for a first look."""
+    missing = np.isnan(rows)
+    if not missing.any():
+        return rows
+    means = np.where(missing, 0, rows).sum(axis=0) / np.maximum(1, len(rows) - missing.sum(axis=0))
+    return np.where(missing, means, rows)
+
+
+def standardised(rows: Floats) -> Floats:
+    """Each column with mean 0 and variance 1. Gaps and constant columns are 0."""
+    rows = filled(rows)
+    centred = rows - rows.mean(axis=0)
+    spread = np.sqrt(np.einsum("nk,nk->k", centred, centred) / len(rows))
+    centred /= np.where(spread > 1e-15 * abs(rows[0]), spread, np.inf)
+    return np.asarray(centred)

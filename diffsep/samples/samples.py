@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from diffsep.arrays import Floats
+from diffsep.arrays import Flags, Floats, Indices
+from diffsep.constants.guided import GUIDED
 from diffsep.notices import Notice
 from diffsep.regression.least_squares import Moments
 from diffsep.samples.correction import Correction
@@ -21,9 +22,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Environment:
-    """One environment's finite numbers: its rows, or for a `Covariance` only their summary.
+    """One environment's rows, or for a `Covariance` only their summary.
 
-    `row_ids` says where each row came from (its id, or else its line), for notices. `path` is the file.
+    Attributes
+    ----------
+    rows
+        Shape (n, p). As they were read, an empty cell is NaN. Every method receives them finite.
+    row_ids
+        Where each row came from (its id, or else its line), for notices.
+    summary
+        The covariance matrix, where there are no rows.
+    path
+        The file.
+    times
+        Each row's timestamp, as a number.
+    steps
+        For rows that depend on earlier ones, each row's place in time. Successive rows are one apart.
+    groups
+        The number of each row's cluster.
+    covariates
+        Shape (n, q): what is adjusted for, with a 0/1 column for each level of a category but one.
+    gaps
+        The cells of `rows` that were empty, and hold a prediction.
+    plain
+        The rows before the covariates, or what they share with other rows, were taken out.
+    shortfall
+        What the variables' covariance matrix has beyond that of the rows. Predicted cells vary too little,
+        and counts too much.
+    worth
+        The share of an independent, complete and exact row's information that a row carries.
     """
 
     label: str
@@ -32,27 +59,50 @@ class Environment:
     row_ids: NDArray[Any] | None = None
     summary: Floats | None = None
     path: str | None = None
+    times: Floats | None = None
+    steps: Indices | None = None
+    groups: Indices | None = None
+    covariates: Floats | None = None
+    gaps: Flags | None = None
+    plain: Floats | None = None
+    shortfall: Floats | None = None
+    worth: float = 1.0
+
+    @property
+    def cells(self) -> Floats:
+        """The rows, where there must be some."""
+        assert self.rows is not None
+        return self.rows
 
     @cached_property
     def covariance(self) -> Floats:
-        if self.rows is None:
-            assert self.summary is not None
+        if self.summary is not None:
             return self.summary
-        mean = self.rows.mean(axis=0)
+        mean = self.cells.mean(axis=0)
         total = np.zeros((len(mean), len(mean)))
         for start in range(0, self.n, _BLOCK_ROWS):  # in blocks, to spare a centred copy of every row
-            block = self.rows[start : start + _BLOCK_ROWS] - mean
+            block = self.cells[start : start + _BLOCK_ROWS] - mean
             total += block.T @ block
-        return total / (self.n - 1)
+        total /= max(1, self.n - 1)
+        return total if self.shortfall is None else total + self.shortfall
 
-    def take(self, indices: NDArray[np.intp]) -> Environment:
+    def take(self, indices: Indices) -> Environment:
         """Only these rows."""
-        assert self.rows is not None
-        row_ids = None if self.row_ids is None else self.row_ids[indices]
-        return replace(self, n=len(indices), rows=self.rows[indices], row_ids=row_ids)
+        parts = self._changed(_BY_ROW, lambda part: part.T[..., indices].T)
+        return replace(self, n=len(indices), **parts)
+
+    def keeping(self, columns: Indices) -> Environment:
+        """Only these columns."""
+        tables = self._changed(("rows", "gaps", "plain"), lambda part: part.T[columns].T)
+        matrices = self._changed(("summary", "shortfall"), lambda part: part[np.ix_(columns, columns)])
+        return replace(self, **tables, **matrices)
+
+    def _changed(self, names: Sequence[str], change: Callable[[Any], Any]) -> dict[str, Any]:
+        return {name: change(part) for name in names if (part := getattr(self, name)) is not None}
 
 
 _BLOCK_ROWS = 8192
+_BY_ROW = ("rows", "row_ids", "times", "steps", "groups", "covariates", "gaps", "plain")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +132,13 @@ class Samples:
         What regressions on the rows must allow for, once the guided method has found nuisances.
     recorded
         The columns as they were read, with their gaps, before any column or row was set aside.
+    entangled
+        Variables that are exactly related to others in one environment only, so that their effects cannot be
+        told apart there. They get no edge.
+    binary
+        Variables of two values. The effects on them are confirmed, and given, as log odds.
+    is_prepared
+        Whether the guided method has chosen the scales and lags, and adjusted the rows.
     """
 
     variables: tuple[str, ...]
@@ -95,6 +152,44 @@ class Samples:
     transforms: Mapping[str, str] = field(default_factory=dict)
     correction: Correction = field(default_factory=Correction)
     recorded: Variables | None = None
+    entangled: frozenset[str] = frozenset()
+    binary: frozenset[str] = frozenset()
+    is_prepared: bool = False
+
+    @property
+    def can_fit(self) -> bool:
+        """Whether there are rows and columns enough to seek edges."""
+        comparable = set(self.variables).difference(self.fixed, self.exogenous)
+        return len(comparable) >= 2 and min(self.sizes) >= GUIDED.prepare.fewest_rows
+
+    def having(self, environments: Iterable[Environment], *notices: Notice, **changes: Any) -> Samples:
+        """These environments in the place of the present ones, and further notices."""
+        first, second = environments
+        return replace(self, environments=(first, second), notices=(*self.notices, *notices), **changes)
+
+    def noting(self, *notices: Notice, **changes: Any) -> Samples:
+        return self.having(self.environments, *notices, **changes) if notices or changes else self
+
+    def without(self, names: Iterable[str], *notices: Notice) -> Samples:
+        """These variables left out."""
+        gone = set(names)
+        if not gone:
+            return self.noting(*notices)
+        kept = np.flatnonzero([name not in gone for name in self.variables])
+        return self.having(
+            (environment.keeping(kept) for environment in self.environments),
+            *notices,
+            variables=tuple(self.variables[k] for k in kept),
+            listed=tuple(name for name in self.listed if name not in gone),
+            fixed={name: side for name, side in self.fixed.items() if name not in gone},
+            categories={name: levels for name, levels in self.categories.items() if name not in gone},
+            exogenous={name: source for name, source in self.exogenous.items() if name not in gone},
+        )
+
+    def named(self, marked: ArrayLike) -> tuple[str, ...]:
+        """The variables whose columns are marked, in the user's order."""
+        names = {self.variables[k] for k in np.flatnonzero(marked)}
+        return tuple(name for name in self.listed if name in names)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -110,13 +205,15 @@ class Samples:
     def moments(self) -> Moments:
         covariances = np.stack([environment.covariance for environment in self.environments])
         scale = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2).mean(axis=0))
+        scale[scale == 0] = 1
         means = np.array(
             [rows.mean(axis=0) for rows in self.rows] if self.rows else np.zeros((2, len(scale)))
         )
         centre = means.mean(axis=0)
         for name, side in self.fixed.items():  # its effect is known only at the value that it was held at
             centre[self.variables.index(name)] = means[side - 1, self.variables.index(name)]
-        sizes = np.array(self.sizes, dtype=float)
+        fewest = GUIDED.prepare.fewest_rows
+        sizes = np.array([max(min(e.n, fewest), e.n * e.worth) for e in self.environments], dtype=float)
         return Moments(
             covariances / np.outer(scale, scale), (means - centre) / scale, centre / scale, sizes, scale
         )

@@ -1,13 +1,12 @@
-"""Exact relations are refused; close ones, and those that chance makes, are not."""
+"""Exact relations are found; close ones, and those that chance makes, are not."""
 
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from diffsep.samples.loading import load_samples
-from tests.tables.reference import refusal
+from tests.tables.reference import noticed
 
 
 def table(seed, n=200, names="ABCDE"):
@@ -16,9 +15,10 @@ def table(seed, n=200, names="ABCDE"):
 
 
 def culprits(first, second):
-    message = refusal(first, second)
-    assert "In table 2" in message
-    return "".join(re.findall(r"'(\w+)'", message))
+    samples = load_samples(first, second)
+    assert set(samples.fixed.values()) == {2}
+    assert samples.entangled == noticed(samples, "related-in-one")
+    return "".join(sorted(samples.entangled))
 
 
 @pytest.mark.parametrize("n", [30, 200, 9000])
@@ -35,14 +35,15 @@ def test_a_multiple_in_any_units(change):
     assert culprits(table(0), change(table(1).eval("E = 0.5 * B"))) == "BE"
 
 
-def test_one_relation_of_several_is_named():
+def test_several_relations_are_all_named():
     related = table(1, names="ABCDEF").eval("C = A + B").eval("F = D - E")
-    assert culprits(table(0, names="ABCDEF"), related) in ("ABC", "DEF")
+    assert culprits(table(0, names="ABCDEF"), related) == "ABCDEF"
 
 
 def test_shares_that_sum_to_one():
     parts = np.random.default_rng(0).dirichlet(np.ones(60), 300)
-    assert "and 48 more" in refusal(parts, parts)
+    samples = load_samples(parts, parts)
+    assert (len(samples.variables), len(noticed(samples, "related"))) == (59, 60)
 
 
 def test_a_copy_among_more_variables_than_rows():
@@ -55,19 +56,19 @@ def test_a_copy_among_more_variables_than_rows():
 @pytest.mark.parametrize("noise", [1e-1, 1e-4])
 def test_a_close_fit_is_no_relation(noise):
     close = table(1).eval(f"C = A + B + {noise} * C").round(6)
-    assert len(load_samples(table(0), close).variables) == 5
+    assert not load_samples(table(0), close).notices
 
 
 def test_a_wild_row_is_no_relation():
     wild = table(1)
     wild.loc[7] = 1e12
-    assert load_samples(table(0), wild).sizes == (200, 200)
+    assert not load_samples(table(0), wild).notices
 
 
 def test_a_relation_that_holds_in_every_other_row_is_none():
     mixed = table(1, 4000)
     mixed.loc[::2, "C"] = mixed.A[::2]
-    assert load_samples(table(0), mixed).sizes == (200, 4000)
+    assert not load_samples(table(0), mixed).notices
 
 
 @pytest.mark.parametrize(("n", "p"), [(30, 200), (100, 80), (200, 40)])

@@ -68,9 +68,3 @@ def test_a_silenced_common_cause_is_adjusted_for_where_it_varies(varying):
     assert not graph.mechanisms
     assert [notice.variables for notice in graph.notices] == [("X0",)]
     assert ds.guided(first[:, 1:], second[:, 1:]).evidence
-
-
-def test_nothing_left_to_compare_is_an_error():
-    first, second = (table[["X"]].assign(F=(np.arange(1000) < 3) * 1.0) for table in tables())
-    with pytest.raises(ds.DiffsepError, match=r"Fewer than two columns.*F"):
-        ds.guided(first, second)

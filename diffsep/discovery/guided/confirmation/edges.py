@@ -33,7 +33,9 @@ class EdgeTests:
         self._names, self._moments, self._parents = samples.variables, samples.moments, explanation.parents
         tests = SlopeTests(samples)
         self._alpha, self._contrasts = alpha, functools.cache(tests.contrasts)
-        fixed = {self._names.index(name) for name in samples.fixed}
+        fixed = {
+            self._names.index(name) for name in (*samples.fixed, *samples.entangled) if name in self._names
+        }
         fixed |= {self._names.index(name) for name, lag_of in samples.exogenous.items() if lag_of is None}
         suspects = [arrow for arrow in explanation.suspects if fixed.isdisjoint(arrow)]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
