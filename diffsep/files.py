@@ -2,6 +2,8 @@
 
 import io
 import os
+import shutil
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -65,7 +67,12 @@ def write_whole(path: FilePath, content: str | bytes, inputs: Iterable[FilePath]
     partial = destination.with_name(f".diffsep-{os.urandom(6).hex()}.part")
     try:
         try:
+            partial.touch(exist_ok=False)
+            if destination.exists():  # before the content, which may be private
+                partial.chmod(stat.S_IMODE(destination.stat().st_mode) | stat.S_IWUSR)
             partial.write_bytes(content.encode() if isinstance(content, str) else content)
+            if destination.exists():
+                shutil.copymode(destination, partial)
             partial.replace(destination)
         finally:
             partial.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from diffsep.errors import OptionError
 
 # The other options are keywords of `diffsep.discover`, under the same names.
 _HANDLED_HERE = ("tables", "model", "as_json", "outputs", "stability", "jobs", "scheduler", "truth")
-_LISTS = ("groups", "columns", "exclude", "categorical", "sheet", "missing", "adjust")
+_LISTS = ("groups", "columns", "exclude", "categorical", "sheet", "missing", "adjust", "header", "covariance")
 
 
 def _option(metavar: str, description: str, *flags: str) -> Any:
@@ -49,6 +49,13 @@ def discover(
     transpose: Annotated[bool, _flag("--transpose", "The variables are in rows.")] = False,
     sheet: Annotated[
         list[str] | None, _option("NAME[,NAME]", "The sheet of both workbooks, or of each.")
+    ] = None,
+    header: Annotated[
+        list[str] | None, _option("ROW[,ROW]", "The rows that name the columns, from 0; or none.")
+    ] = None,
+    layer: Annotated[str | None, _option("NAME", "Of an .h5ad file: X, raw, or a layer.")] = None,
+    covariance: Annotated[
+        list[str] | None, _option("N[,N]", "The tables are covariance matrices of so many rows.")
     ] = None,
     separator: Annotated[str | None, _option("CHAR", "Between cells, where that is ambiguous.")] = None,
     decimal: Annotated[str | None, _option("CHAR", "Decimal mark, where that is ambiguous.")] = None,
@@ -101,13 +108,13 @@ def discover(
     else:
         graph = diffsep.stability(*subjects, subsamples=stability, jobs=jobs, scheduler=scheduler, **options)
 
+    for path in outputs or ():  # first, so that a closed or full standard output loses nothing
+        save("graph", graph, path, inputs)
     show(notices_view(graph), file=sys.stderr)
     if as_json:
         print(graph.to_json())
     else:
         show(graph_view(graph))
-    for path in outputs or ():
-        save("graph", graph, path, inputs)
     if true_model is not None:
         print(
             f"Against the truth: {diffsep.score(graph, true_model)}",

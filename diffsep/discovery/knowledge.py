@@ -29,7 +29,7 @@ class Knowledge:
     tiers
         Groups of names in causal order. No arrow points to an earlier tier.
     forbidden
-        Arrows that do not exist. The pair may still be joined the other way.
+        Arrows that do not exist. The pair may still be joined the other way, unless that is ruled out too.
     required
         Arrows that are in the difference graph.
     unchanged
@@ -110,6 +110,10 @@ class Knowledge:
         return not (
             source in self.tier_of and self.tier_of[source] > self.tier_of.get(target, len(self.tiers))
         )
+
+    def may_join(self, x: str, y: str) -> bool:
+        """Whether the pair may have an edge: it is not known to be unchanged, and one arrow is allowed."""
+        return unordered(x, y) not in self.unchanged and (self.allows(x, y) or self.allows(y, x))
 
     @cached_property
     def tier_of(self) -> Mapping[str, int]:

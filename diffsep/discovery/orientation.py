@@ -25,7 +25,7 @@ class Pattern(NamedTuple):
 
 def known_skeleton(found: Iterable[Pair], knowledge: Knowledge) -> set[Pair]:
     """The pairs that are joined once the knowledge has had its say."""
-    return {unordered(*pair) for pair in (*found, *knowledge.required)} - set(knowledge.unchanged)
+    return {unordered(*pair) for pair in (*found, *knowledge.required) if knowledge.may_join(*pair)}
 
 
 def orient(
@@ -61,9 +61,12 @@ def orient(
 
 
 def _skeleton_clashes(found: set[Pair], knowledge: Knowledge) -> Iterator[Conflict]:
-    for x, y in knowledge.unchanged:
-        if (x, y) in found:
-            yield Conflict("knowledge", x, y, f"{x} - {y} differs in the data, but is known to be unchanged.")
+    for x, y in found:
+        if not knowledge.may_join(x, y):
+            clash = (
+                "is known to be unchanged" if (x, y) in knowledge.unchanged else "both arrows are ruled out"
+            )
+            yield Conflict("knowledge", x, y, f"{x} - {y} differs in the data, but {clash}.")
     for x, y in knowledge.required:
         if unordered(x, y) not in found:
             yield Conflict("knowledge", x, y, f"{x} -> {y} is required, though the data show no change.")
@@ -82,11 +85,7 @@ class _PartialGraph:
         implied = []
         for x, y in list(self.open):
             allowed = [arrow for arrow in ((x, y), (y, x)) if self.knowledge.allows(*arrow)]
-            if not allowed:
-                self._dispute(
-                    "knowledge", x, y, f"{x} - {y} differs, but the knowledge rules out both arrows."
-                )
-            elif len(allowed) == 1:
+            if len(allowed) == 1:
                 # Tiers and required arrows are known to be acyclic; what forbidden arrows imply is not.
                 if allowed[0] in required or (x in tiers and tiers[x] != tiers.get(y, tiers[x])):
                     self._draw(allowed[0])

@@ -159,8 +159,9 @@ def numbers_in(table: Table, position: int, decimal: str | None) -> Floats | Non
             raise fault(plain[0], "repeats the header. Delete that row.")
         raise fault(
             plain[0],
-            "is not a number, in a column of numbers. Mend the cell, empty it if the value is missing, "
-            f"or leave the column out with {option('exclude')}.",
+            "is not a number, in a column of numbers. Mend the cell, name it with "
+            f"{option('missing')} if it stands for a missing value, or leave the column out with "
+            f"{option('exclude')}.",
         )
     if mark is None and (doubtful := _ambiguous(cells)) is not None:
         raise fault(

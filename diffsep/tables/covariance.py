@@ -1,15 +1,17 @@
 """A covariance matrix that stands in for a table."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diffsep.errors import TableError, require_whole
+from diffsep.arrays import Floats
+from diffsep.errors import TableError, option, require_whole
 from diffsep.tables.names import name_of
-from diffsep.tables.table import Table, default_names
+from diffsep.tables.table import Table, default_names, stacked
 
 _ROUNDING = 1e-6  # of a correlation, in a matrix that was stored with single precision
 
@@ -66,3 +68,48 @@ def covariance_table(covariance: Covariance, label: str, title: str) -> Table:
         raise TableError(f"{what} is not positive definite, so no data has it. Was it rounded?")
     columns = [np.empty(0)] * len(names)
     return Table(label, title, names, columns, int(covariance.n), summary=matrix, positional=given is None)
+
+
+def with_matrices(tables: Sequence[Table], sizes: Any) -> list[Table]:
+    """Each table that holds a covariance or correlation matrix as that summary, of so many rows."""
+    found = {k: held for k, table in enumerate(tables) if (held := _matrix_in(table, bool(sizes)))}
+    if not sizes:
+        for k in found:
+            raise TableError(
+                f"{tables[k].title} is a covariance or correlation matrix, not a table of rows. Say how many "
+                "rows each matrix was computed from: --covariance 200,300, or in Python "
+                "covariance=[200, 300] or ds.Covariance(matrix, n=200)."
+            )
+        return list(tables)
+    if not found or len(sizes) > len(found):
+        plain = next((table for k, table in enumerate(tables) if k not in found), tables[0])
+        raise TableError(
+            f"{option('covariance')} needs a square or triangular matrix for each number, and {plain.title} "
+            "is none."
+        )
+    result = list(tables)
+    for (k, (matrix, names)), n in zip(found.items(), cycle(sizes)):
+        table = tables[k]
+        summary = covariance_table(Covariance(matrix, n, names), table.label, table.title)
+        result[k] = replace(summary, path=table.path, positional=table.positional)
+    return result
+
+
+def _matrix_in(table: Table, is_expected: bool) -> tuple[Floats, list[str]] | None:
+    """The numeric columns and their names, if they are a symmetric matrix or one triangle of it."""
+    if table.summary is not None or not 2 <= table.n <= len(table.names) <= table.n + 1:
+        return None
+    positions = [k for k in range(len(table.names)) if table.is_numeric(k)][-table.n :]
+    if len(positions) < table.n:
+        return None
+    matrix = stacked([table.column(k) for k in positions], table.n)
+    for half in (matrix, matrix.T):
+        upper = half[np.triu_indices(table.n, 1)]
+        if np.isnan(upper).all() or (table.n > 2 and not upper.any()):
+            matrix = np.tril(half) + np.tril(half, -1).T
+            break
+    with np.errstate(all="ignore"):
+        bound = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
+        fits = (abs(matrix - matrix.T) <= _ROUNDING * bound) & (abs(matrix) <= (1 + _ROUNDING) * bound)
+    is_matrix = fits.all() and (np.diag(matrix) > 0).all() and np.ptp(matrix) > 0
+    return (matrix, [table.names[k] for k in positions]) if is_expected or is_matrix else None

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,6 @@ _SNIFFED_LINES, _SNIFFED_CHARACTERS = 12, 1000
 _WIDE = 1000
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[\t;,]*\n')
 _QUOTED = re.compile(rb'"[^"\n]*"')
-_FRACTION = re.compile(r"\d+\.\d*[1-9]\d*")
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 
@@ -39,9 +38,16 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
     lines = [line.decode() for line in islice(filled, HEAD_ROWS)]
     separator = options.get("separator") or (declared[1].decode() if declared else _find_separator(lines))
     require_width(title, max((line.count(separator) + 1 for line in lines), default=0))
-    rows = (row for row in _rows(data, separator, title) if not is_blank(row.cells))
-    head = list(islice(rows, len(lines) + 1))
-    layout = find_layout(head, title, line_word="line", transposed=bool(options.get("transpose")))
+
+    def first_rows() -> list[Row]:
+        rows = (row for row in _rows(data, separator, title) if not is_blank(row.cells))
+        return list(islice(rows, len(lines) + 1))
+
+    head = first_rows()
+    if (squared := _squared(data, separator, head)) is not data:
+        data = squared
+        head = first_rows()
+    layout = find_layout(head, title, "line", options)
     body = [row for row in head if row.line >= layout.start]
     if not body:
         raise TableError(f"{title} has a header but no rows.")
@@ -49,9 +55,9 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
     decimal = options.get("decimal") or decimal_mark(cell for row in body for cell in row.cells)
     # Beside semicolons or tabs, 1.234 may be a whole number. Then only all of a column's cells can tell.
     as_text = decimal is None and separator != "," and _THREE_DECIMALS.search(data) is not None
-    # Groups are labels, so 1.1 and 1.10 are two.
+    # Groups are labels, so 1.1 and 1.10 are two, and NA may be one.
     by = options.get("by")
-    labels = [k for k, name in enumerate(names) if by and fold(name) == fold(by) and _has_fractions(body, k)]
+    labels = [k for k, name in enumerate(names) if by and fold(name) == fold(by)]
 
     row_lines, width = _row_lines(data, separator, layout, names, title)
     stream = io.BytesIO(data)
@@ -65,7 +71,8 @@ def read_delimited(data: bytes, label: str, title: str, options: TableOptions) -
                 names=range(width),
                 skiprows=np.flatnonzero(row_lines == 0).tolist(),
                 decimal="." if decimal in (None, separator) else str(decimal),
-                dtype=object if as_text else dict.fromkeys(labels, object) or None,
+                dtype={k: object for k in range(width) if k not in labels} if as_text else None,
+                converters=dict.fromkeys(labels, str),
                 na_values=list(MISSING),
                 keep_default_na=False,
                 skipinitialspace=True,
@@ -124,8 +131,17 @@ def _names(layout: Layout, body: Sequence[Row]) -> list[str]:
     return names
 
 
-def _has_fractions(rows: Sequence[Row], position: int) -> bool:
-    return any(_FRACTION.fullmatch(cell) for row in rows for cell in row.cells[position : position + 1])
+def _squared(data: bytes, separator: str, head: Sequence[Row]) -> bytes:
+    """The lower triangle of a matrix, each row one cell longer than the last, with its rows filled up."""
+    widths = [len(row.cells) for row in head[1:]]
+    if len(widths) < 2 or any(after != before + 1 for before, after in pairwise(widths)) or widths[0] > 2:
+        return data
+    lines = data.split(b"\n")
+    rows = [row for row in _rows(data, separator, "") if not is_blank(row.cells)]
+    width = max(len(row.cells) for row in rows)
+    for row in rows:
+        lines[row.line - 1] += f'{separator}""'.encode() * (width - len(row.cells))
+    return b"\n".join(lines)
 
 
 def _row_lines(

@@ -10,19 +10,21 @@ import numpy as np
 import pandas as pd
 
 from diffsep.arrays import Floats
-from diffsep.errors import TableError
+from diffsep.errors import TableError, listing, option
+from diffsep.notices import Notice
 from diffsep.tables.covariance import Covariance, covariance_table
-from diffsep.tables.names import name_of
+from diffsep.tables.names import fold, name_of, stacked_names
+from diffsep.tables.options import TableOptions
 from diffsep.tables.table import Column, Table, default_names, require_width
 
 
-def table_of(source: Any, label: str, title: str) -> Table:
+def table_of(source: Any, label: str, title: str, options: TableOptions) -> Table:
     if isinstance(source, pd.DataFrame):
-        return _from_pandas(source, label, title)
+        return _with_index(_from_pandas(source, label, title), source.index, options)
     if isinstance(source, Covariance):
         return covariance_table(source, label, title)
     if _is_instance(source, "anndata", "AnnData"):
-        return _from_anndata(source, label, title)
+        return _from_anndata(source, label, title, options.get("layer"))
     if _is_sparse(source):
         return _from_matrix(source, label, title)
     if isinstance(source, Mapping | np.ndarray | list | tuple):
@@ -70,7 +72,21 @@ def _from_pandas(frame: pd.DataFrame, label: str, title: str) -> Table:
     require_width(title, frame.shape[1])
     numbered = isinstance(frame.index, pd.RangeIndex) and frame.index.equals(pd.RangeIndex(len(frame)))
     ids = None if numbered else frame.index.to_numpy()
-    return Table(label, title, list(map(name_of, frame.columns)), pandas_columns(frame), len(frame), ids)
+    is_stacked = isinstance(frame.columns, pd.MultiIndex)
+    names = stacked_names(list(frame.columns)) if is_stacked else list(map(name_of, frame.columns))
+    return Table(label, title, names, pandas_columns(frame), len(frame), ids)
+
+
+def _with_index(table: Table, index: "pd.Index[Any]", options: TableOptions) -> Table:
+    """A level of the index becomes a column if an option names it."""
+    asked = [options.get("by"), options.get("cluster"), *(options.get("adjust") or ())]
+    wanted = {fold(name) for name in asked if name} - set(map(fold, table.names))
+    levels = [k for k, name in enumerate(index.names) if name is not None and fold(name_of(name)) in wanted]
+    return replace(
+        table,
+        names=[*table.names, *(name_of(index.names[k]) for k in levels)],
+        columns=[*table.columns, *(_pandas_column(pd.Series(index.get_level_values(k))) for k in levels)],
+    )
 
 
 def _from_narwhals(source: Any, label: str, title: str) -> Table:
@@ -117,12 +133,21 @@ def _dense_column(matrix: Any, position: int) -> Floats:
     return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[0]).astype(float, copy=False)
 
 
-def _from_anndata(data: Any, label: str, title: str) -> Table:
-    """The matrix `X`. The columns of `obs` are there for `by`, or to be asked for."""
-    if data.X is None:
-        raise TableError(f"{title} has no matrix X.")
-    table = _from_matrix(data.to_memory().X if data.isbacked else data.X, label, title)
-    names = list(map(name_of, data.var_names))
+def _from_anndata(data: Any, label: str, title: str, layer: str | None) -> Table:
+    """`X`, `raw` or a layer. The columns of `obs` are there for `by`, or to be asked for."""
+    data = data.to_memory() if data.isbacked else data
+    layers = [name for name in data.layers if name is not None]
+    held = list(dict.fromkeys(["X"] * (data.X is not None) + layers + ["raw"] * (data.raw is not None)))
+    chosen = layer or "X"
+    if chosen not in held:
+        advice = f" Choose with {option('layer')} from: {listing(held)}." if held else ""
+        raise TableError(f"{title} has no matrix {chosen}.{advice}")
+    holder = data.raw if chosen == "raw" and chosen not in layers else data
+    table = _from_matrix(data.layers[chosen] if chosen in layers else holder.X, label, title)
+    message = f"Used the matrix {chosen} of {label}."
+    if others := [name for name in held if name != chosen]:
+        message += f" It also holds {listing(others)}, which {option('layer')} chooses."
+    names = list(map(name_of, holder.var_names))
     obs = _from_pandas(data.obs.drop(columns=names, errors="ignore"), label, title)
     return replace(
         table,
@@ -131,4 +156,5 @@ def _from_anndata(data: Any, label: str, title: str) -> Table:
         ids=obs.ids,
         annotations=frozenset(obs.names),
         positional=False,
+        notices=(Notice("layer", message),) if layer or others else (),
     )

@@ -1,18 +1,19 @@
-"""Finding the table in a file's rows: its header, its index, and rows that are not observations."""
+"""Finding the table in a file's rows: its header and its index."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import mean, median, mode
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from diffsep.errors import TableError, counted
+from diffsep.errors import TableError, counted, listing, option
 from diffsep.notices import Notice
 from diffsep.tables.cells import is_missing, is_number, is_word, number
-from diffsep.tables.names import text_of
+from diffsep.tables.names import stacked_names, text_of
+from diffsep.tables.options import TableOptions
 from diffsep.tables.table import Table, default_names, is_unnamed
 
 HEAD_ROWS = 100  # the header is looked for among this many
@@ -21,10 +22,7 @@ _SAMPLE_ROWS = 7
 _SAMPLE_COLUMNS = 40
 _MEASURE = r"[kcmµμunp]?(?:g|m|l|L|s|M|mol|Hz|Pa|V|W|J)[23²³]?|dL|dl|min|h|yrs?|°?C|%|ppm|mmHg|a\.?u\.?|I?U"
 _UNIT = re.compile(rf"[(\[].*[)\]]|-|(?:{_MEASURE})(?:/(?:{_MEASURE}))*")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median)s?:?", re.IGNORECASE)
-# These can name an observation too, so they count only beside one of the above.
-_SPREAD = re.compile(r"(s\.?d\.?|std|stdev|sem?|cv|var|variance|n|count|min|max)(imum)?:?", re.IGNORECASE)
-_MOST_SUMMARY_ROWS = 8
+_SURE_RUN = 8  # so many numbers in rising order are no observation
 
 
 class Row(NamedTuple):
@@ -44,7 +42,7 @@ def is_blank(cells: Sequence[Any]) -> bool:
     return all(isinstance(cell, str) and not cell.strip() for cell in cells)
 
 
-def find_layout(head: Sequence[Row], title: str, *, line_word: str, transposed: bool) -> Layout:
+def find_layout(head: Sequence[Row], title: str, line_word: str, options: TableOptions) -> Layout:
     """Find the header among the first rows that are not blank.
 
     The last of them show which columns hold numbers. The header is the row with most names above the first
@@ -52,6 +50,9 @@ def find_layout(head: Sequence[Row], title: str, *, line_word: str, transposed: 
     """
     if not head:
         raise TableError(f"{title} is empty.")
+    if "header" in options:
+        return _stated(options["header"], head, title)
+    transposed = bool(options.get("transpose"))
     sample = [row.cells[:_SAMPLE_COLUMNS] for row in head[len(head) // 2 :][-_SAMPLE_ROWS:]]
     width = mode(map(len, sample))
     sample = [cells for cells in sample if len(cells) == width]
@@ -91,6 +92,8 @@ def find_layout(head: Sequence[Row], title: str, *, line_word: str, transposed: 
     if header.cells[0] == "#" and len(header.cells) == len(head[first].cells) + 1:  # as numpy.savetxt writes
         header = Row(header.line, header.cells[1:])
     layout = _below(header, head, title)
+    if len(block := _header_block(head, best, () if transposed else numeric)) > 1:
+        return _below(_joined(block), head, title)
     under = head[best + 1]
     words = [under.cells[k] for k in numeric if k < len(under.cells) and is_word(under.cells[k])]
     if transposed or numbers(under) or len(words) < 2:
@@ -99,6 +102,64 @@ def find_layout(head: Sequence[Row], title: str, *, line_word: str, transposed: 
         message = f"Skipped {line_word} {under.line} of {title}, under the header: it holds no numbers."
         return Layout(header, under.line + 1, (Notice("skipped", message, rows=(str(under.line),)),))
     return layout
+
+
+def _stated(rows: Any, head: Sequence[Row], title: str) -> Layout:
+    if rows == "none":
+        return Layout(Row(0, default_names(len(head[0].cells))), head[0].line)
+    if max(rows) >= len(head):
+        raise TableError(f"{title} has no row {max(rows)} for {option('header')}, counting from 0.")
+    return _below(_joined([head[k] for k in rows]), head, title)
+
+
+def _joined(block: Sequence[Row]) -> Row:
+    if len(block) == 1:
+        return block[0]
+    return Row(block[-1].line, stacked_names(list(zip_longest(*(row.cells for row in block), fillvalue=""))))
+
+
+def _header_block(head: Sequence[Row], best: int, numeric: Sequence[int]) -> Sequence[Row]:
+    """The header and the rows next to it that belong to it, as merged cells and pandas leave them."""
+    width, cells = len(head[best].cells), head[best].cells
+
+    def count(row: Row) -> int:
+        return sum(not is_blank([cell]) for cell in row.cells)
+
+    def is_level(row: Row) -> bool:
+        is_comment = str(row.cells[0]).startswith("#")
+        return len(row.cells) == width and count(row) > 1 and not is_comment and not _is_units(row.cells)
+
+    def holds_words(row: Row) -> bool:
+        return any(is_word(row.cells[k]) for k in numeric if k < len(row.cells))
+
+    top, end = best, best + 1
+    while top and head[top - 1].line == head[top].line - 1 and is_level(head[top - 1]):
+        top -= 1
+    while end < len(head) - 1 and is_level(head[end]) and holds_words(head[end]):
+        if any(map(is_number, head[end].cells[:_SAMPLE_COLUMNS])):
+            break
+        end += 1
+    # Under several rows of names, pandas gives the name of the index a row of its own.
+    if end - top > 1 and end < len(head) - 1 and is_word(head[end].cells[0]) and count(head[end]) == 1:
+        return head[top : end + 1]
+    named = [text_of(cell) for cell in cells if not is_blank([cell])]
+    blank = [k for k, cell in enumerate(cells) if is_blank([cell])]
+    is_partial = len(set(named)) < len(named) or any(
+        not is_blank([row.cells[k] for k in blank]) for row in head[top:end]
+    )
+    is_outdone = end > best + 1 and len(set(head[end - 1].cells)) >= len(set(cells))
+    return head[top:end] if is_partial or is_outdone else head[best : best + 1]
+
+
+def _could_be_data(values: Sequence[float], body: Sequence[Row]) -> bool:
+    below = [value for row in body for cell in row.cells if (value := number(cell, ".")) is not None]
+    is_whole = bool(below) and all(value.is_integer() for value in below)
+    return is_whole and min(below) <= min(values) and max(values) <= max(below)
+
+
+def _rises(row: Row) -> bool:
+    values = [value for cell in row.cells[:_SAMPLE_COLUMNS] if (value := number(cell, ".")) is not None]
+    return all(before <= after for before, after in pairwise(values))
 
 
 def _mostly_numbers(cells: Sequence[Any]) -> bool:
@@ -132,15 +193,25 @@ def _numeric_header(rows: Sequence[Row], title: str, transposed: bool) -> Layout
     below = [number(cell, ".") for row in rows[1:3] for cell in row.cells[:_SAMPLE_COLUMNS]]
     fractions = sum(value is not None and not value.is_integer() for value in below)
     whole = all(text_of(cell).isdigit() for cell in cells if is_number(cell))
+    is_run = whole and steps == {1}
+    if is_run and len(cells) == len(values) < _SURE_RUN and _could_be_data(values, rows[1:]):
+        raise TableError(
+            f"The first row of {title} ({listing(map(text_of, cells))}) may be names or data. "
+            f"Say which with {option('header')}: 0 if it names them, or none."
+        )
     if len(set(values)) == len(values) and (
-        (whole and (steps == {1} or fractions >= 1.5 * len(values) > 0 or is_blank(cells[:1])))
-        or (len(values) >= 8 and min(steps) > 0)
+        is_run
+        or (whole and (fractions >= 1.5 * len(values) > 0 or is_blank(cells[:1])))
+        or (len(values) >= _SURE_RUN and min(steps) > 0 and not all(map(_rises, rows[1:3])))
         or _stands_apart(cells, [row.cells for row in rows[1:]])
         or (not transposed and any(map(is_word, cells)))
     ):
         return _below(top, rows, title)
     if not transposed and any(map(is_word, cells)):
-        raise TableError(f"{title} has no header. Add a first row that names the columns.")
+        raise TableError(
+            f"{title} has no header. Add a first row that names the columns, "
+            f"or set {option('header')} to none."
+        )
     message = f"{title} has no header, so its columns are named X0, X1, ..."
     notices = () if transposed else (Notice("no-header", message),)
     return Layout(Row(0, default_names(len(top.cells))), top.line, notices)
@@ -178,49 +249,3 @@ def without_unnamed(table: Table) -> Table:
         message = f"Left out {counted(filled, 'column')} with no name in {table.title}."
         table = replace(table, notices=(*table.notices, Notice("unnamed", message)))
     return table.keeping(kept)
-
-
-def without_totals(table: Table) -> Table:
-    """Leave out the rows of totals or means with which a spreadsheet often ends."""
-    count, is_sure = table.n, False
-    while count > max(2, table.n - _MOST_SUMMARY_ROWS):
-        is_summary = _is_labelled(table, count - 1, _SUMMARY) or _is_sum(table, count - 1)
-        if not (is_summary or _is_labelled(table, count - 1, _SPREAD)):
-            break
-        count, is_sure = count - 1, is_sure or is_summary
-    if not is_sure or table.lines is None:
-        return table
-    lines = tuple(map(str, table.lines[count:]))
-    message = (
-        f"Skipped {table.line_word} {' and '.join(lines)} of {table.title}: a summary of the rows above."
-    )
-    return replace(
-        table,
-        n=count,
-        columns=[column[:count] for column in map(table.column, range(len(table.names)))],
-        ids=None if table.ids is None else table.ids[:count],
-        lines=table.lines[:count],
-        notices=(*table.notices, Notice("skipped", message, rows=lines)),
-    )
-
-
-def _is_labelled(table: Table, row: int, labels: re.Pattern[str]) -> bool:
-    """Whether a row has one of these labels, unlike any row above it."""
-    columns = [table.column(k) for k in range(min(len(table.names), _SAMPLE_COLUMNS))]
-    return any(
-        isinstance(column[row], str)
-        and labels.fullmatch(column[row].strip())
-        and column[row] not in list(column[:row])
-        for column in [*columns, *([] if table.ids is None else [table.ids])]
-    )
-
-
-def _is_sum(table: Table, row: int) -> bool:
-    columns = [table.column(k) for k in range(min(len(table.names), _SAMPLE_COLUMNS))]
-    numeric = [c for k, c in enumerate(columns) if table.is_numeric(k) and c[row] and np.isfinite(c[row])]
-    with np.errstate(all="ignore"):
-        return (
-            len(numeric) >= 2
-            and all(abs(np.nansum(column[:row]) / column[row] - 1) < 1e-4 for column in numeric)
-            and any((abs(column[:row]) < abs(column[row]) / 2).all() for column in numeric)
-        )

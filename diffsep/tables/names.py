@@ -1,13 +1,14 @@
 """Cells as names, and finding a table's columns by name."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
 
 from diffsep.errors import TableError, listing, option
-from diffsep.tables.table import Table
+from diffsep.tables.table import Table, is_unnamed
 
 _TRUTHS = ("true", "false")
 
@@ -25,6 +26,33 @@ def text_of(cell: object) -> str:
 def name_of(header: object) -> str:
     """A column's name as the user wrote it, but for outer spaces."""
     return header.strip() if isinstance(header, str) else text_of(header)
+
+
+def stacked_names(headers: Sequence[Sequence[object]]) -> list[str]:
+    """Names from each column's header cells, top to bottom.
+
+    A column keeps its own name, the lowest, and takes those of its groups for as long as it would repeat. An
+    empty cell above a name continues the group on its left, as a merged cell does.
+    """
+    paths: list[list[str]] = []
+    left: list[str] = []
+    for header in headers:
+        cells = ["" if is_unnamed(text := name_of(cell)) else text for cell in header]
+        while cells and not cells[-1]:
+            cells.pop()
+        for level in range(min(len(cells), len(left)) - 1):
+            if cells[level]:
+                break
+            cells[level] = left[level]
+        paths.append([cell for cell in cells if cell])
+        left = cells
+    names = [" ".join(path[-1:]) for path in paths]
+    for depth in range(2, max(map(len, paths), default=0) + 1):
+        counts = Counter(names)
+        names = [
+            " ".join(path[-depth:]) if counts[n] > 1 else n for n, path in zip(names, paths, strict=True)
+        ]
+    return names
 
 
 def fold(name: str) -> str:

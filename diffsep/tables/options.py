@@ -22,6 +22,13 @@ class TableOptions(TypedDict, total=False):
         The column that splits one table in two, and the two values to compare where it has more.
     sheet
         The sheet of both workbooks, or of each, or the two sheets of one.
+    header
+        The row or rows of a file that name the columns, counted from 0 without blank rows. None or "none"
+        says that there is no header. It is found from the file unless given.
+    layer
+        The matrix of AnnData to use: "X", which is the default, "raw", or the name of a layer.
+    covariance
+        The tables are covariance or correlation matrices, computed from so many rows: one number, or two.
     transpose
         The variables are in rows.
     transform
@@ -47,6 +54,9 @@ class TableOptions(TypedDict, total=False):
     by: str | None
     groups: Sequence[str] | None
     sheet: str | Sequence[str] | None
+    header: int | Sequence[int] | Literal["none"] | None
+    layer: str | None
+    covariance: int | Sequence[int] | None
     transpose: bool
     transform: Transform | None
     top: int | None
@@ -66,8 +76,19 @@ def checked_options(given: Mapping[str, Any]) -> TableOptions:
     options = {key: given[key] for key in TableOptions.__annotations__ if given.get(key) is not None}
     for key in options.keys() & {"columns", "exclude", "groups", "sheet", "missing", "adjust"}:
         options[key] = listed_names(key, options[key])
-    for key in options.keys() & {"by", "cluster"}:
+    for key in options.keys() & {"by", "cluster", "layer"}:
         options[key] = name_of(options[key])
+    if "header" in given:  # None means what it means to pandas
+        rows = (
+            ["none"]
+            if given["header"] is None
+            else list(map(str.lower, listed_names("header", given["header"])))
+        )
+        options["header"] = (
+            "none" if rows in (["none"], ["false"]) else sorted(set(_whole("header", rows, 0)))
+        )
+    if "covariance" in options:
+        options["covariance"] = _whole("covariance", listed_names("covariance", options["covariance"]), 2)
     if "groups" in options and (len(options["groups"]) != 2 or "by" not in options):
         raise OptionError(f"{option('groups')} must name two values of the column given as {option('by')}.")
     if "transpose" in options:
@@ -96,6 +117,13 @@ def checked_options(given: Mapping[str, Any]) -> TableOptions:
         TableOptions,
         {key: value for key, value in options.items() if value or key in ("columns", "lags", "adjust")},
     )
+
+
+def _whole(key: str, texts: Sequence[str], least: int) -> list[int]:
+    values = [int(text) if text.isdecimal() else text for text in texts]
+    for value in values:
+        require_whole(key, value, least)
+    return list(map(int, values))
 
 
 def listed_names(key: str, value: object) -> list[str]:

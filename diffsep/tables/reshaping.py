@@ -1,22 +1,26 @@
 """Turning a table on its side, and splitting one into two groups."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from diffsep.arrays import Integers
 from diffsep.errors import OptionError, TableError, counted, listing, option, suggestion
 from diffsep.notices import Notice
-from diffsep.tables.cells import is_number, is_text, levels_of, number
+from diffsep.tables.cells import is_missing, is_number, is_text, number
 from diffsep.tables.names import NameIndex, fold, text_of
-from diffsep.tables.table import Table, default_names, require_width, stacked
+from diffsep.tables.table import Column, Table, default_names, require_width, stacked
 
 _OBSERVATION = re.compile(
     r"(s|r|row|obs|observation|sample|cell|patient|subject|id|rep|replicate|gsm|srr)?[ _.-]?\d+"
 )
 _SAMPLE = re.compile(r"(sample|cell|patient|subject|rep|replicate|gsm|srr)[ _.-]?\d+")
-_NAMING = re.compile(r"(.*[ _.-])?id|(gene|entrez|probe|feature|variable|name)[ _.-]?(id|name)?")
+_NAMING = re.compile(r"(.*[ _.-])?id|(gene|entrez|probe|feature|var|variable|name)[ _.-]?(id|name)?")
+_WHOLE = re.compile(r"-?\d+(\.0*)?")
+_NUMBERED = re.compile(r"(\D{3,}?)[ _.-]?(\d+)")
 _FEW_ROWS = 12  # with ten times as many nameless columns, these are hardly observations
 
 
@@ -89,6 +93,8 @@ def _seem_transposed(first: Table, second: Table) -> bool:
     rows = [
         {fold(name) for name in _row_names(table) or () if not name.isdigit()} for table in (first, second)
     ]
+    if shared >= 2 and all(map(_count_observations, rows)):
+        return False
     numbered = all(_OBSERVATION.fullmatch(fold(name)) for name in first.names[1:])
     if 2 * len(rows[0] & rows[1]) > max(min(first.n, second.n), 2):
         return shared < 2 or numbered or (first.n == second.n and shared < widest / 2)
@@ -99,6 +105,15 @@ def _seem_transposed(first: Table, second: Table) -> bool:
     return shared < 2
 
 
+def _count_observations(names: Collection[str]) -> bool:
+    """Whether row names are a word and a running number, as in trial0, trial1, and not gene0, gene1."""
+    parts = [match for name in names if (match := _NUMBERED.fullmatch(name))]
+    if not parts or len(parts) < len(names) or len({part[1] for part in parts}) > 1:
+        return False
+    counts = [int(part[2]) for part in parts]
+    return max(counts) - min(counts) < 2 * len(counts) and not _NAMING.fullmatch(parts[0][1])
+
+
 def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, Table]:
     """The rows of two groups of the column `by`, which is then no variable."""
     if table.summary is not None:
@@ -107,7 +122,7 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
     if position is None:
         raise OptionError(f"{table.title} has no column {by!r}. {suggestion(by, table.names)}")
     by = table.names[position]
-    codes, levels = levels_of(table.column(position))
+    codes, levels = _groups_in(table.column(position), are_named=groups is not None)
     if groups is None:
         groups = (
             sorted(levels, key=lambda level: number(level, ".") or 0)
@@ -143,6 +158,19 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
         for code in chosen
     )
     return first, second
+
+
+def _groups_in(column: Column, *, are_named: bool) -> tuple[Integers, list[str]]:
+    """Each row's group, or -1. A word such as NA is a group, unless it stands beside just two others."""
+    codes, cells = pd.factorize(column)
+    labels = list(map(text_of, cells))
+    if all(_WHOLE.fullmatch(label) or is_missing(label) for label in labels):  # 1 and 1.0 are one group
+        labels = [label.partition(".")[0] for label in labels]
+    levels = [label for label in dict.fromkeys(labels) if label]
+    if len(plain := [level for level in levels if not is_missing(level)]) == 2 and not are_named:
+        levels = plain
+    position = {level: k for k, level in enumerate(levels)}
+    return np.array([*(position.get(label, -1) for label in labels), -1])[codes], levels
 
 
 def _find_group(group: str, levels: list[str], by: str) -> int:

@@ -20,7 +20,7 @@ MAX_COLUMNS = 250_000
 # matrix is never dense all at once.
 Column = Any
 
-_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+|_level_\d+)?|\.\.\.\d+|__index_level_\d+__")
 _BLOCK_ROWS = 8192
 _LISTED_ROWS = 1000
 

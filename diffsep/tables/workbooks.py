@@ -11,6 +11,7 @@ from diffsep.errors import OptionError, TableError, counted, listing, option, su
 from diffsep.tables.cells import decimal_mark
 from diffsep.tables.layout import HEAD_ROWS, Row, find_layout, is_blank
 from diffsep.tables.names import name_of
+from diffsep.tables.options import TableOptions
 from diffsep.tables.table import Column, Table
 
 
@@ -43,7 +44,7 @@ class Workbook:
             )
         return found
 
-    def table(self, sheet: str, *, named: bool, transposed: bool) -> Table:
+    def table(self, sheet: str, *, named: bool, options: TableOptions) -> Table:
         """One sheet. If it is `named`, so is the table."""
         known = self._book.sheet_names
         matches = [name for name in known if name.strip().casefold() == sheet.strip().casefold()]
@@ -54,7 +55,7 @@ class Workbook:
         cells = self._sheet(sheet)
         top = (cells.start or (0, 0))[0] + 1
         rows = [Row(line, row) for line, row in enumerate(cells.to_python(), top) if not is_blank(row)]
-        layout = find_layout(rows[:HEAD_ROWS], title, line_word="row", transposed=transposed)
+        layout = find_layout(rows[:HEAD_ROWS], title, "row", options)
         body = [row for row in rows if row.line >= layout.start]
         if not body:
             raise TableError(f"{title} has a header but no rows.")

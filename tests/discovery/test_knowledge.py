@@ -40,9 +40,9 @@ def test_an_unchanged_pair_invents_no_collider():
     assert clashes(shielded) == {("X", "Z")}
 
 
-def test_forbidding_both_arrows_does_not_remove_the_edge():
+def test_forbidding_both_arrows_removes_the_edge():
     graph = ds.ldiffpc(CHAIN, knowledge={"forbidden": ["X -> Y", "Y -> X"]})
-    assert ("X", "Y") in graph.undirected
+    assert not any({edge.source, edge.target} == {"X", "Y"} for edge in graph.evidence)
     assert clashes(graph) == {("X", "Y")}
 
 

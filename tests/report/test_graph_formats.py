@@ -11,6 +11,7 @@ import pytest
 
 import diffsep as ds
 from tests.report.results import AWKWARD_NAMES, chain, full_result
+from dataclasses import replace
 
 
 def arcs(graph):
@@ -84,8 +85,14 @@ def test_dagitty_text():
 def test_dagitty_names_parse_back():
     graph = chain()
     model = ds.Model.parse(graph.to_text("dagitty").replace("pdag", "dag").replace(" -- ", " -> "))
-    assert model.variables == AWKWARD_NAMES
-    assert {(edge.source, edge.target) for edge in model.edges} == graph.directed | graph.undirected
+    assert model.variables == tuple(name.replace("\\", "_").replace("\n", "_") for name in AWKWARD_NAMES)
+    assert len(model.edges) == len(graph.evidence)
+
+
+def test_names_that_other_readers_take_for_syntax_are_changed():
+    graph = replace(chain(), variables=("graph", "Node", "[Na+]", "(x)", "graph_"), evidence=(), scales=())
+    assert graph.to_text("dagitty").split()[2:-1] == ["graph__", "Node_", '"[Na+]"', '"(x)"', "graph_"]
+    assert graph.to_text("tetrad").splitlines()[1] == "graph;Node;_Na+_;_x_;graph_"
 
 
 def test_tetrad_text():

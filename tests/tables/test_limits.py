@@ -10,7 +10,7 @@ import scipy.sparse
 from diffsep.errors import LimitError
 from diffsep.samples.loading import load_samples
 from diffsep.samples.screening import MAX_VARIABLES
-from diffsep.tables import sources
+from diffsep.tables import formats
 from diffsep.tables.table import MAX_COLUMNS
 
 
@@ -45,7 +45,7 @@ def test_cells():
 
 
 def test_file_size_counts_what_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 10**6)
+    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 10**6)
     (plain := tmp_path / "t.csv").write_bytes(b"1,2\n" * 10**6)
     (packed := tmp_path / "t.csv.gz").write_bytes(gzip.compress(plain.read_bytes()) * 100)
     refused(plain, "limit of 1,000,000 bytes")

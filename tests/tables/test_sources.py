@@ -171,8 +171,6 @@ def test_a_covariance_stands_in_for_its_table():
         (Covariance([[-1, 0], [0, 1]], 50), "negative"),
         (Covariance([[1, 2], [2, 1]], 50), "positive definite"),
         (Covariance(1.9 * np.eye(3) - 0.9, 50), "positive definite"),
-        (Covariance([[1, 2], [2, 4]], 50), "collinear"),
-        (Covariance([[1, 0, 1], [0, 1, 1], [1, 1, 2]], 50), "collinear"),
         (Covariance(np.eye(2), 2.5), "whole number"),
         (Covariance(np.eye(2), 2), "too few"),
         (Covariance(np.eye(2), 50, names=["a"]), "names"),

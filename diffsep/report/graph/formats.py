@@ -80,8 +80,13 @@ def _dot(graph: DifferenceGraph) -> str:
 
 
 def _dagitty(graph: DifferenceGraph) -> str:
-    edges = (f"{quote(e.source)} {'->' if e.directed else '--'} {quote(e.target)}" for e in graph.evidence)
-    return _block("pdag", [*map(quote, graph.variables), *edges])
+    """Even in quotes, dagitty takes `graph` and `node` for keywords, and cannot read a backslash."""
+    names = _renamed(graph.variables, r"[\\\r\n]|(?i:(?<=^graph)|(?<=^node))$")
+    edges = (
+        f"{quote(names[e.source])} {'->' if e.directed else '--'} {quote(names[e.target])}"
+        for e in graph.evidence
+    )
+    return _block("pdag", [*map(quote, names.values()), *edges])
 
 
 def _block(keyword: str, lines: Sequence[str]) -> str:
@@ -89,19 +94,25 @@ def _block(keyword: str, lines: Sequence[str]) -> str:
 
 
 def _tetrad(graph: DifferenceGraph) -> str:
-    """Tetrad has no quotes and splits on spaces, commas and semicolons, so those become underscores."""
-    taken, names = set(graph.variables), {}
-    for name in graph.variables:
-        word = re.sub(r"[\s,;]|^//|^#", "_", name)
-        while word != name and word in taken:
-            word += "_"
-        taken.add(word)
-        names[name] = word
+    """Tetrad has no quotes. It splits on spaces, commas and semicolons, and brackets mark a kind of node."""
+    names = _renamed(graph.variables, r"[\s,;]|^//|^#|[()\[\]]")
     edges = (
         f"{number}. {names[edge.source]} {'-->' if edge.directed else '---'} {names[edge.target]}\n"
         for number, edge in enumerate(graph.evidence, 1)
     )
     return f"Graph Nodes:\n{';'.join(names.values())}\n\nGraph Edges:\n{''.join(edges)}"
+
+
+def _renamed(variables: Sequence[str], unreadable: str) -> dict[str, str]:
+    """Each name with an underscore for what a reader would stumble on, and more if two would clash."""
+    taken, names = set(variables), {}
+    for name in variables:
+        word = re.sub(unreadable, "_", name)
+        while word != name and word in taken:
+            word += "_"
+        taken.add(word)
+        names[name] = word
+    return names
 
 
 def _graphml(graph: DifferenceGraph) -> str:
