@@ -75,7 +75,8 @@ def _end(table: Table, numbers: "_Numbers", rows: Integers) -> int:
         is_sure = False
         for k in range(end, len(rows)):
             chance = 0.0 if k in labelled else numbers.chance(rows[k], rows[:end], _STATISTICS)
-            if chance > (1 if end in possible or k > end else _CHANCE) and not _is_labelled(table, rows[k], _SPREAD):
+            allowed = 1 if end in possible or k > end else _CHANCE
+            if chance > allowed and not _is_labelled(table, rows[k], _SPREAD):
                 break
             is_sure = is_sure or chance <= _CHANCE
         else:

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -11,7 +12,6 @@ import pytest
 
 import diffsep as ds
 from tests.report.results import AWKWARD_NAMES, chain, full_result
-from dataclasses import replace
 
 
 def arcs(graph):
@@ -85,7 +85,9 @@ def test_dagitty_text():
 def test_dagitty_names_parse_back():
     graph = chain()
     model = ds.Model.parse(graph.to_text("dagitty").replace("pdag", "dag").replace(" -- ", " -> "))
-    assert model.variables == tuple(name.replace("\\", "_").replace("\n", "_") for name in AWKWARD_NAMES)
+    assert model.variables == tuple(
+        name.replace("\\", "_").replace("node", "node_") for name in AWKWARD_NAMES
+    )
     assert len(model.edges) == len(graph.evidence)
 
 

@@ -1,6 +1,5 @@
 """Exact relations are found; close ones, and those that chance makes, are not."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
