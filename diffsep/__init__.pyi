@@ -1,3 +1,5 @@
+from .algebra.effects import precision as precision
+from .algebra.effects import total_effect as total_effect
 from .algebra.expressions import coefficient as coefficient
 from .algebra.expressions import coefficient_difference as coefficient_difference
 from .algebra.expressions import covariance as covariance
@@ -24,6 +26,9 @@ from .equality.protocol import EqualityTest as EqualityTest
 from .errors import DiffsepError as DiffsepError
 from .model.model import Model as Model
 from .report.graph.json import load as load
+from .separation.adjustment import find_adjustment_set as find_adjustment_set
+from .separation.adjustment import is_adjustment_set as is_adjustment_set
+from .separation.adjustment import is_d_separated as is_d_separated
 from .separation.diff_separation import all_diff_separators as all_diff_separators
 from .separation.diff_separation import find_diff_separator as find_diff_separator
 from .separation.diff_separation import is_diff_separated as is_diff_separated

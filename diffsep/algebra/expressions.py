@@ -6,7 +6,6 @@ LimitError if the expression would be too large to be useful.
 """
 
 from collections.abc import Iterable
-from fractions import Fraction
 
 import sympy
 
@@ -14,7 +13,8 @@ from diffsep.algebra import symbols
 from diffsep.algebra.polynomials import MAX_TERMS, Polynomial, Ratio, Reduced, Ring
 from diffsep.algebra.symbols import Expression
 from diffsep.errors import ModelError, suggestion
-from diffsep.model.model import Given, Model, Query, check_environment, on_any_model
+from diffsep.model.model import Given, Model, Query, check_environment
+from diffsep.model.questions import on_any_model
 
 
 @on_any_model
@@ -28,7 +28,7 @@ def parameter(model: Model, name: str, target: str | None = None, *, env: int = 
     name
         A node: the source of the edge, or the node whose noise is meant.
     target
-        The target of the edge. Leave it out for a noise variance.
+        The target of the edge, or else the other end of a `<->`. Leave it out for a noise variance.
     env
         The environment, 1 or 2.
 
@@ -48,12 +48,12 @@ def parameter(model: Model, name: str, target: str | None = None, *, env: int = 
         if node not in model.nodes:
             raise ModelError(f"The model has no node {node!r}. {suggestion(node, model.nodes)}")
     if target is None:
-        value = model.nodes[name].noise(env)
-    elif edge := next((edge for edge in model.outgoing[name] if edge.target == target), None):
-        value = edge.coefficient(env)
-    else:
+        return symbols.value(model.nodes[name].noise(env))
+    edges = [edge for edge in model.outgoing[name] if edge.target == target]
+    edges += [edge for edge in model.covariances if {edge.source, edge.target} == {name, target}]
+    if not edges:
         raise ModelError(f"The model has no edge {name} -> {target}.")
-    return symbols.rational(value) if isinstance(value, Fraction) else symbols.symbol(value)
+    return symbols.value(edges[0].coefficient(env))
 
 
 @on_any_model
@@ -86,7 +86,7 @@ def covariance(model: Model, x: str, y: str, given: Given = (), *, env: int = 1)
         conditioned = model.query(x, y, given).given
     elif model.observed([x])[0] in (conditioned := model.observed(given)):
         raise ModelError(f"{x} is queried, so it cannot also be in `given`.")
-    part = Reduced(model, env, x, y, conditioned)
+    part = Reduced.of(model, env, x, y, conditioned)
     ring = Ring(part)
     return _ratio(ring, ring.ratio(part))
 
@@ -239,8 +239,10 @@ def mutual_information(model: Model, x: str, y: str, given: Given = (), *, env: 
     """
     check_environment(env)
     conditioned = model.query(x, y, given).given
-    early, late = sorted((x, y), key=model.order.index)  # the earlier one makes the smaller pivot
-    before, after = (Reduced(model, env, late, late, names) for names in (conditioned, (*conditioned, early)))
+    early, late = sorted((x, y), key=model.order_in(env).index)  # the earlier one makes the smaller pivot
+    before, after = (
+        Reduced.of(model, env, late, late, names) for names in (conditioned, (*conditioned, early))
+    )
     ring = Ring(before, after)
     argument = _ratio(ring, ring.ratio(before), ring.ratio(after)[::-1])
     return sympy.log(argument, evaluate=argument.is_Number) / 2
@@ -257,7 +259,7 @@ def coefficient_within(model: Model, query: Query, env: int, max_terms: int) -> 
 def difference_within(model: Model, query: Query, max_terms: int) -> Expression:
     """`coefficient_difference`, refusing polynomials of more than `max_terms` terms."""
     first, second = (_for_coefficient(model, query, env) for env in (1, 2))
-    if (first.children, first.noises) == (second.children, second.noises):
+    if first == second:
         return sympy.S.Zero
     ring = Ring(first, second, max_terms=max_terms)
     (above1, below1), (above2, below2) = (ring.ratio(part) for part in (first, second))
@@ -267,7 +269,7 @@ def difference_within(model: Model, query: Query, max_terms: int) -> Expression:
 
 
 def _for_coefficient(model: Model, query: Query, env: int) -> Reduced:
-    return Reduced(model, env, query.y, query.x, query.given, after_x=True)
+    return Reduced.of(model, env, query.y, query.x, query.given, after_x=True)
 
 
 def _ratio(ring: Ring, *ratios: Ratio) -> Expression:

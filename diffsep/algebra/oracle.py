@@ -16,8 +16,9 @@ from typing import Any
 import flint
 
 from diffsep.errors import LimitError
-from diffsep.model.model import Given, Model, on_any_model
+from diffsep.model.model import Given, Model
 from diffsep.model.parts import Parameter
+from diffsep.model.questions import exact_model, on_any_model
 
 MAX_VARIABLES = 500
 _CACHED_ENTRIES = 200_000
@@ -30,7 +31,7 @@ class ExactOracle:
     """
 
     def __init__(self, model: Model, variables: Sequence[str], seed: int = 0) -> None:
-        size = len(variables)
+        size, model = len(variables), exact_model(model)
         if size > MAX_VARIABLES:
             raise LimitError(f"An exact query on {size:,} variables is past the limit of {MAX_VARIABLES}.")
         self.is_numeric = not model.unknowns
@@ -134,11 +135,11 @@ def _covariance(
     value: Callable[[Parameter], Any],
     matrix: Callable[[list[list[Any]]], Any],
 ) -> Any:
-    """The sum over ancestors of (total effects on the variables)' · noise variance · (total effects)."""
+    """(The ancestors' total effects on the variables)' · their noises' covariances · (those effects)."""
     ancestors = model.ancestors(variables)
     position = {name: index for index, name in enumerate(variables)}
     effects: dict[str, Any] = {}
-    for name in reversed(model.order):
+    for name in reversed(model.order_in(env)):
         if name in ancestors:
             row = matrix([[0] * len(variables)])
             if name in position:
@@ -147,5 +148,10 @@ def _covariance(
                 if edge.target in ancestors and edge.is_in(env):
                     row += effects[edge.target] * value(edge.coefficient(env))
             effects[name] = row
-    weighted = [(row * value(model.nodes[name].noise(env))).entries() for name, row in effects.items()]
-    return matrix([row.entries() for row in effects.values()]).transpose() * matrix(weighted)
+    weighted = {name: row * value(model.nodes[name].noise(env)) for name, row in effects.items()}
+    for edge in model.covariances:
+        if edge.source in effects and edge.target in effects:
+            weighted[edge.source] += effects[edge.target] * value(edge.coefficient(env))
+            weighted[edge.target] += effects[edge.source] * value(edge.coefficient(env))
+    left, right = (matrix([row.entries() for row in rows.values()]) for rows in (effects, weighted))
+    return left.transpose() * right

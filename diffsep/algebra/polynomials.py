@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import flint
 
 from diffsep.errors import LimitError
-from diffsep.graphs.reachability import Reach
+from diffsep.graphs.reachability import Reach, closure
 from diffsep.model.model import Model
 from diffsep.model.parts import Parameter, Unknown
 
@@ -30,44 +30,78 @@ def too_large(cause: str) -> LimitError:
     )
 
 
-class Reduced:
+class Reduced(NamedTuple):
     """One environment, cut down to the parameters on which a covariance of two residuals depends.
 
     The residuals are those of x on `given`, and of y on `given` and, with `after_x`, on x, which is the
     pair that governs the coefficient of x. Every other edge is set to zero and every other noise variance to
-    one, so a short answer is quick in a large, dense model.
+    one, so a short answer is quick in a large, dense model. `noises` is in causal order.
     """
 
-    def __init__(
-        self, model: Model, env: int, x: str, y: str, given: Sequence[str], *, after_x: bool = False
-    ) -> None:
-        conditioned, region = set(given), model.ancestors([x, y, *given])
-        first = Reach(model.graph(env), [x], conditioned, region)
-        second = Reach(model.graph(env), [y], conditioned | {x} if after_x else conditioned, region)
+    x: str
+    y: str
+    given: list[str]
+    after_x: bool
+    noises: dict[str, Parameter]
+    children: dict[str, dict[str, Parameter]]
+    covariances: dict[tuple[str, str], Parameter]
+
+    @classmethod
+    def of(
+        cls, model: Model, env: int, x: str, y: str, given: Sequence[str], *, after_x: bool = False
+    ) -> Self:
+        conditioned, graph = set(given), model.graphical.graph(env)
+        region = model.graphical.ancestors([x, y, *given])
+        first = Reach(graph, [x], conditioned, region)
+        second = Reach(graph, [y], conditioned | {x} if after_x else conditioned, region)
         # The derivative by any other parameter is zero: see docs/theory.md.
         edges = {
             (edge.source, target): edge
             for one, other in ((first, second), (second, first))
             for target in one.noises
-            for edge in model.incoming[target]
+            for edge in model.incoming.get(target, ())
             if edge.source in other.variables and edge.is_in(env)
         }
-        noises = first.noises.keys() & second.noises.keys()
-        self.x, self.y, self.after_x = x, y, after_x
-        kept = noises.union((x, y), *edges)
-        self.noises: dict[str, Parameter] = {
-            name: model.nodes[name].noise(env) if name in noises else Fraction(1)
-            for name in model.order
+        # Correlated noises keep their variances, so that their matrix stays positive definite.
+        reached = first.noises.keys() | second.noises.keys()
+        covariances = {
+            (edge.source, edge.target): edge.coefficient(env)
+            for edge in model.covariances
+            if edge.is_in(env) and edge.source in reached and edge.target in reached
+        }
+        felt = (first.noises.keys() & second.noises.keys()).union(*covariances)
+        kept = felt.union((x, y), *edges)
+        noises = {
+            name: model.nodes[name].noise(env) if name in felt else Fraction(1)
+            for name in model.order_in(env)
             if name in kept
         }
-        self.children: dict[str, dict[str, Parameter]] = {name: {} for name in self.noises}
+        children: dict[str, dict[str, Parameter]] = {name: {} for name in noises}
         for (source, target), edge in edges.items():
-            self.children[source][target] = edge.coefficient(env)
-        self.given = [name for name in self.noises if name in conditioned]
+            children[source][target] = edge.coefficient(env)
+        return cls(
+            x, y, [name for name in noises if name in conditioned], after_x, noises, children, covariances
+        )
+
+    @classmethod
+    def of_effect(cls, model: Model, env: int, cause: str, outcome: str) -> Self:
+        """With a unit noise on the cause and no other, the covariance is the total effect."""
+        between = model.ancestors([outcome], env).keys() & closure(model.graph(env).children, [cause]).keys()
+        names = [name for name in model.order_in(env) if name in between or name in (cause, outcome)]
+        children = {
+            name: {
+                e.target: e.coefficient(env)
+                for e in model.outgoing[name]
+                if e.is_in(env) and e.target in between
+            }
+            for name in names
+        }
+        return cls(cause, outcome, [], False, {name: Fraction(name == cause) for name in names}, children, {})
 
     @property
     def unknowns(self) -> list[Unknown]:
-        values = [*self.noises.values(), *(b for row in self.children.values() for b in row.values())]
+        betas = (beta for row in self.children.values() for beta in row.values())
+        values = (*self.noises.values(), *self.covariances.values(), *betas)
         return [value for value in values if isinstance(value, Unknown)]
 
 
@@ -78,7 +112,7 @@ class Ring:
         unknowns = {unknown for part in parts for unknown in part.unknowns}
         if len(unknowns) > MAX_SYMBOLS:
             raise too_large(f"it has {len(unknowns):,} symbols, and the limit is {MAX_SYMBOLS:,}")
-        self.unknowns = sorted(unknowns, key=lambda u: (u.source is None, u.source, u.target, -u.env))
+        self.unknowns = sorted(unknowns, key=lambda u: (u.source is None, u.source, u.target, -u.env, u.role))
         self._context = flint.fmpq_mpoly_ctx.get(("x", len(unknowns)), "lex")
         self._generators = dict(zip(self.unknowns, self._context.gens(), strict=True))
         self._max_terms, self._work = max_terms, 0
@@ -138,17 +172,24 @@ class Ring:
         position = {name: index for index, name in enumerate(names)}
         matrix = [[self.zero] * len(names) for _ in names]
         effects: dict[str, dict[int, Polynomial]] = {}
+
+        def add(first: str, second: str, shared: Parameter) -> None:
+            for row, effect in effects[first].items():
+                weighted = self.times(self._value(shared), effect)
+                for column, other in effects[second].items():
+                    if row < len(columns) and column in columns[row]:
+                        self._charge(len(matrix[row][column]) * self._words)
+                        matrix[row][column] = matrix[row][column] + self.times(weighted, other)
+
         for name, noise in reversed(part.noises.items()):
             total = effects[name] = {position[name]: self.one} if name in position else {}
             for child, beta in part.children[name].items():
                 for index, effect in effects[child].items():
                     total[index] = total.get(index, self.zero) + self.times(self._value(beta), effect)
-            for row, effect in total.items():
-                weighted = self.times(self._value(noise), effect)
-                for column, other in total.items():
-                    if row < len(columns) and column in columns[row]:
-                        self._charge(len(matrix[row][column]) * self._words)
-                        matrix[row][column] = matrix[row][column] + self.times(weighted, other)
+            add(name, name, noise)
+        for (first, second), shared in part.covariances.items():
+            add(first, second, shared)
+            add(second, first, shared)
         return matrix
 
     def _value(self, parameter: Parameter) -> Polynomial:

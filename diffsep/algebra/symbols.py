@@ -11,7 +11,7 @@ import sympy
 from sympy.printing.latex import translate
 
 from diffsep.algebra.polynomials import Factors, Polynomial
-from diffsep.model.parts import Unknown
+from diffsep.model.parts import Parameter, Unknown
 
 Expression = Any  # sympy has no type annotations to speak of
 
@@ -22,19 +22,45 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = ("", "₁", "₂")
 
 
-def symbol(unknown: Unknown) -> Expression:
-    """`beta_U_V` for the edge U -> V and `omega_V` for V's noise, with `__1` or `__2` where they change.
+class Symbol(sympy.Symbol):  # type: ignore[misc]
+    """A parameter of one environment, which typesets with (1) or (2) so that it looks like no power.
 
-    A name that sympy would misprint or confuse, such as `ir_1`, is spelt out in LaTeX instead.
+    It equals sympy's own symbol of the same name, and has its hash because the classes share their name.
     """
-    letter, names = (
-        ("omega", [unknown.target]) if unknown.source is None else ("beta", [unknown.source, unknown.target])
-    )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, sympy.Symbol) and bool(self._hashable_content() == other._hashable_content())
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = sympy.Symbol.__hash__
+
+    def _latex(self, printer: Any) -> str:
+        return re.sub(r"\^\{([12])\}", r"^{(\1)}", printer._print_Symbol(self))
+
+
+def symbol(unknown: Unknown) -> Expression:
+    """`beta_U_V` for U -> V, `omega_V` for V's noise and `omega_U_V` for U <-> V.
+
+    `__1` or `__2` follows where the parameter changes. A name that sympy would misprint or confuse, such as
+    `ir_1`, is spelt out in LaTeX instead.
+    """
+    if unknown.role == "named":
+        return sympy.Symbol(unknown.target)
+    letter = "omega" if unknown.source is None or unknown.role else "beta"
+    names = [unknown.target] if unknown.source is None else [unknown.source, unknown.target]
     # sympy reads some endings as accents: "clinical" would print as a calligraphic "clini".
     if all(_PLAIN_NAME.fullmatch(name) and translate(name) in (name, f"\\{name}") for name in names):
-        return sympy.Symbol("_".join([letter, *names]) + (f"__{unknown.env}" if unknown.env else ""))
-    subscript = ",".join("".join(map(_latex_character, name)) for name in names)
-    return sympy.Symbol(f"\\{letter}_{{{subscript}}}" + (f"^{{{unknown.env}}}" if unknown.env else ""))
+        text, mark = "_".join([letter, *names]), f"__{unknown.env}"
+    else:
+        subscript = ",".join("".join(map(_latex_character, name)) for name in names)
+        text, mark = f"\\{letter}_{{{subscript}}}", f"^{{{unknown.env}}}"
+    return Symbol(text + mark) if unknown.env else sympy.Symbol(text)
+
+
+def value(parameter: Parameter) -> Expression:
+    return rational(parameter) if isinstance(parameter, Fraction) else symbol(parameter)
 
 
 def _latex_character(character: str) -> str:
@@ -111,6 +137,10 @@ def _place_in_sum(term: str) -> tuple[bool, bool, str]:
 
 
 def _label(unknown: Unknown) -> str:
+    if unknown.role == "named":
+        return unknown.target
+    if unknown.role:
+        return f"ω{_SUBSCRIPTS[unknown.env]}[{unknown.source}↔{unknown.target}]"
     if unknown.source is None:
         return f"ω{_SUBSCRIPTS[unknown.env]}[{unknown.target}]"
     return f"β{_SUBSCRIPTS[unknown.env]}[{unknown.source}→{unknown.target}]"

@@ -17,6 +17,9 @@ def simulate(
         int | None, typer.Option("--n2", metavar="N", help="Rows in the second, if different.")
     ] = None,
     seed: Seed = 0,
+    standardise: Annotated[
+        bool, typer.Option("--standardise", help="Give each table's columns mean 0 and deviation 1.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that differ.")] = False,
 ) -> None:
     """Draw two tables from a model.
@@ -27,14 +30,18 @@ def simulate(
     from diffsep.model.model import Model
 
     truth = Model.load(model).with_numbers(seed)
-    tables = truth.sample((rows, rows if second_rows is None else second_rows), seed=seed)
+    tables = truth.sample(
+        (rows, rows if second_rows is None else second_rows), seed=seed, standardise=standardise
+    )
     contents = {
         folder / f"env{env}.csv": table.to_csv(
             index=False, float_format="%.10g", lineterminator="\n"
         ).encode()
         for env, table in enumerate(tables, start=1)
     }
-    contents[folder / "truth.txt"] = f"{truth}\n".encode()
+    contents[folder / "truth.txt"] = (
+        "# Each table was then standardised.\n" * standardise + f"{truth}\n"
+    ).encode()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         stale = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,11 @@ from diffsep.algebra.oracle import ExactOracle
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import ModelError
 from diffsep.graphs.reachability import Reach
-from diffsep.model.model import Model, on_any_model
+from diffsep.model.model import Model
+from diffsep.model.questions import on_any_model
 from diffsep.progress import progress
 from diffsep.separation.diff_separation import set_sizes
-from diffsep.separation.open_paths import open_relevant_path
+from diffsep.separation.paths import separates
 from diffsep.separation.reading import Reading, ReadingLike
 from diffsep.separation.relevance import Relevance
 from diffsep.separation.set_search import most_sets
@@ -175,9 +176,9 @@ class _Auditor:
     """Asks about every pair given one set. Variables are addressed by their place in sorted order."""
 
     def __init__(self, model: Model, reading: Reading) -> None:
-        self._model, self._reading, self._names = model, reading, sorted(model.variables)
+        self._model, self._reading, self._names = model.graphical, reading, sorted(model.variables)
         self._actual = ExactOracle(model, self._names)
-        structure = _structure_of(model)
+        structure = model.without_numbers()
         self._generic = self._actual if structure == model else ExactOracle(structure, self._names)
 
     def violations(self, given: tuple[int, ...]) -> Iterator[Violation]:
@@ -185,7 +186,7 @@ class _Auditor:
         conditioned = tuple(names[index] for index in given)
         relevance = Relevance(self._model, conditioned, self._reading)
         for x, y in self._pairs(given):
-            separated = open_relevant_path(relevance, names[x], names[y]) is None
+            separated = separates(relevance, names[x], names[y])
             for response, regressor in ((x, y), (y, x)):
                 equal = _is_equal(self._actual, response, regressor, given)
                 if equal != separated:
@@ -209,14 +210,6 @@ class _Auditor:
 
     def _pairs(self, given: tuple[int, ...]) -> Iterator[tuple[int, int]]:
         return combinations((index for index in range(len(self._names)) if index not in given), 2)
-
-
-def _structure_of(model: Model) -> Model:
-    """The model with a symbol in place of every number."""
-    return Model(
-        [replace(node, variances=(None, None)) for node in model.nodes.values()],
-        [replace(edge, betas=(None, None)) for edge in model.edges],
-    )
 
 
 def _is_equal(oracle: ExactOracle, response: int, regressor: int, given: tuple[int, ...]) -> bool:

@@ -15,8 +15,9 @@ from diffsep.algebra.oracle import coefficients_equal
 from diffsep.algebra.symbols import Expression, readable, symbol
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import LimitError, listing, require_whole
-from diffsep.model.model import Given, Model, on_any_model
+from diffsep.model.model import Given, Model
 from diffsep.model.parts import Unknown
+from diffsep.model.questions import on_any_model
 from diffsep.separation.diff_separation import is_diff_separated
 from diffsep.separation.invariance import Dependency, first_dependencies
 from diffsep.separation.paths import Judge, Path
@@ -36,6 +37,9 @@ class Formula(NamedTuple):
     label: str
     text: str
     latex: str
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.latex}$"
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,7 +117,8 @@ class Explanation(Diagnosis):
             return ""
         changes = any(unknown.env for unknown in self.symbols.values())
         marks = "; ₁ and ₂ mark the environment" if changes else ""
-        return f"β is an edge's coefficient and ω a node's noise variance{marks}."
+        shared = " or the covariance of two noises" if self.model.covariances else ""
+        return f"β is an edge's coefficient and ω a node's noise variance{shared}{marks}."
 
     def plot(self) -> Picture:
         """The model, with the query and what connects it. Needs the `plot` extra."""

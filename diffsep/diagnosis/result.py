@@ -42,5 +42,7 @@ def outside_assumptions(model: Model) -> tuple[str, ...]:
     nodes = model.nodes.values()
     breaches = ["changed noise"] * any(node.noise_changed for node in nodes)
     breaches += ["latent nodes"] * any(node.latent for node in nodes)
+    breaches += ["correlated noises"] * bool(model.covariances)
+    breaches += ["two causal orders"] * (not model.shares_order)
     sentence = f"The model has {' and '.join(breaches)}, which the paper's assumptions exclude."
     return (sentence,) if breaches else ()

@@ -1,15 +1,19 @@
-"""Models from networkx graphs and from matrices."""
+"""Models from networkx graphs and from matrices, and back to networkx."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from diffsep.errors import ModelError
-from diffsep.model.parts import Parts, edge_between, exact, node_with
+from diffsep.model.parts import SETTINGS, Parts, Value, edge_between, exact, node_with, number_or_name
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from diffsep.model.model import Model
 
 
 def parts_from_networkx(first: Any, second: Any) -> Parts:
@@ -23,7 +27,11 @@ def parts_from_networkx(first: Any, second: Any) -> Parts:
         node = node_with(
             str(name), _number(data[0], "noise"), _number(data[-1], "noise"), changed=_flag(data, "changed")
         )
-        nodes.append(replace(node, latent=_flag(data, "latent")))
+        settings: dict[str, Any] = {
+            key: (exact(data[0].get(key, default[0])), exact(data[-1].get(key, default[1])))
+            for key, default in SETTINGS.items()
+        }
+        nodes.append(replace(node, latent=_flag(data, "latent"), **settings))
     edges = []
     for pair in dict.fromkeys([*first.edges, *second.edges]):
         data = [graph.edges.get(pair, {"weight": 0}) for graph in graphs]
@@ -34,8 +42,8 @@ def parts_from_networkx(first: Any, second: Any) -> Parts:
     return nodes, [edge for edge in edges if edge is not None]
 
 
-def _number(attributes: dict[str, Any], key: str) -> Fraction | None:
-    return None if attributes.get(key) is None else exact(attributes[key])
+def _number(attributes: dict[str, Any], key: str) -> Value:
+    return None if attributes.get(key) is None else number_or_name(attributes[key])
 
 
 def _flag(data: list[dict[str, Any]], key: str) -> bool:
@@ -73,3 +81,24 @@ def _by_label(matrix: Any, labels: list[Any]) -> Any:
     if not set(matrix.index) == set(matrix.columns) == set(labels):
         raise ModelError("The rows and the columns of both matrices must have the same labels.")
     return matrix.loc[labels, labels]
+
+
+def to_networkx(model: "Model", env: int) -> "nx.DiGraph[str]":
+    import networkx as nx
+
+    if model.covariances:
+        raise ModelError("A DiGraph cannot hold <->. Write a latent node in its place.")
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for name, node in model.nodes.items():
+        graph.add_node(name, latent=node.latent, changed=node.noise_changed)
+        if (variance := node.variances[env - 1]) is not None:
+            graph.nodes[name]["noise"] = variance
+        for key, default in SETTINGS.items():
+            if (numbers := getattr(node, key)) != default:
+                graph.nodes[name][key] = numbers[env - 1]
+    for edge in model.edges:
+        if edge.is_in(env):
+            graph.add_edge(edge.source, edge.target, changed=edge.differs)
+            if (beta := edge.betas[env - 1]) is not None:
+                graph.edges[edge.source, edge.target]["weight"] = beta
+    return graph

@@ -1,16 +1,13 @@
-"""Seeded random structures, and seeded numbers for symbols."""
+"""Seeded random structures."""
 
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import replace
-from fractions import Fraction
 
 from diffsep.errors import OptionError, require_choice, require_whole
 from diffsep.model.parts import NOISE_LAWS, Edge, Kind, Node, Parts, check_size
 
 KINDS_OF_CHANGE = ("changed", "only=1", "only=2")
-_SMALLEST_CHANGE = Fraction(1, 2)
 
 
 def random_parts(
@@ -53,37 +50,3 @@ def random_parts(
     edges.sort(key=lambda edge: (int(edge.source[1:]), int(edge.target[1:])))
     noisy = set(rng.sample(names, noise_changes))
     return [Node(name, noise_changed=name in noisy, law=law) for name in names], edges
-
-
-def with_numbers(nodes: Sequence[Node], edges: Sequence[Edge], seed: int) -> Parts:
-    """Give each symbol a number, drawn in order of name so that the order of statements has no effect."""
-    require_whole("seed", seed)
-    rng = random.Random(f"numbers {seed}")
-    new_nodes = {node: _numeric_node(node, rng) for node in sorted(nodes, key=lambda node: node.name)}
-    new_edges = {edge: _numeric_edge(edge, rng) for edge in sorted(edges, key=lambda e: (e.source, e.target))}
-    return [new_nodes[node] for node in nodes], [new_edges[edge] for edge in edges]
-
-
-def _numeric_node(node: Node, rng: random.Random) -> Node:
-    first, second = node.variances
-    known = first or second or Fraction(rng.randint(500, 1500), 1000)
-    other = known
-    if node.noise_changed:
-        ratio = Fraction(rng.randint(20, 40), 10)
-        other = known * (ratio if rng.random() < 0.5 else Fraction(round(100 / ratio), 100))
-    return replace(node, variances=(other, known) if second and not first else (known, second or other))
-
-
-def _numeric_edge(edge: Edge, rng: random.Random) -> Edge:
-    def draw(away_from: Fraction | None) -> Fraction:
-        while True:
-            beta = Fraction(rng.choice((-1, 1)) * rng.randint(300, 1000), 1000)
-            if away_from is None or abs(beta - away_from) >= _SMALLEST_CHANGE:
-                return beta
-
-    first, second = edge.betas
-    if edge.is_in(1):
-        first = first or draw(second)
-    if edge.is_in(2):
-        second = (second or draw(first)) if edge.differs else first
-    return replace(edge, betas=(first, second))

@@ -1,23 +1,25 @@
-"""Two linear structural causal models on the same variables and the same causal order."""
+"""Two linear structural causal models on the same variables."""
 
 from __future__ import annotations
 
 import graphlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, wraps
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from frozendict import frozendict
 
-from diffsep.errors import ModelError, OptionError, listing, require_choice, suggestion
+from diffsep.errors import ModelError, OptionError, listing, require_choice, require_whole, suggestion
 from diffsep.files import FilePath, is_file, located, read_text
 from diffsep.graphs.reachability import Dag, closure
-from diffsep.model import generation, printing
+from diffsep.model import departures, generation, numbering, printing
+from diffsep.model.covariances import noise_factors, with_stand_ins
 from diffsep.model.examples import EXAMPLES
-from diffsep.model.parts import ABSENT, Edge, Node, Unknown, check_size
+from diffsep.model.parts import ABSENT, ONES, ZEROS, Edge, Node, Unknown, check_size
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from diffsep.report.drawing.picture import Picture
+
+_PILOT_ROWS = 500  # enough to size sensor noise against a column's spread
 
 Given = str | Iterable[str] | None
 
@@ -44,8 +48,9 @@ class Model:
     ----------
     nodes : mapping from name to Node, latent ones included
     edges : the edges of G1 ∪ G2
+    covariances : the bidirected edges, each a covariance of two noises
     variables : the names of the observed nodes
-    order : every name, in a causal order
+    shares_order : whether one causal order suits both environments, as the papers assume
     inputs : the file that it was loaded from, which no result is saved over
 
     Examples
@@ -56,12 +61,13 @@ class Model:
     """
 
     def __init__(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
-        listed = list(nodes)
+        listed, links = list(nodes), list(edges)
         self.nodes: Mapping[str, Node] = frozendict((node.name, node) for node in listed)
-        self.edges = tuple(edges)
+        self.edges = tuple(edge for edge in links if not edge.bidirected)
+        self.covariances = tuple(edge for edge in links if edge.bidirected)
         self.inputs: tuple[FilePath, ...] = ()
         self.variables = tuple(node.name for node in listed if not node.latent)
-        check_size(len(listed), len(self.edges))
+        check_size(len(listed), len(links))
         if not listed:
             raise ModelError("The model is empty. Write at least one node or edge, such as X -> Y.")
         if "" in self.nodes:
@@ -70,7 +76,10 @@ class Model:
             repeated = [name for name, count in Counter(node.name for node in listed).items() if count > 1]
             raise ModelError(f"Two nodes have the same name: {listing(repeated)}.")
         self._graphs: dict[int, Dag] = {}
-        self.order = self._causal_order()
+        self._orders = self._causal_orders()
+        self.shares_order = self._orders[0] is self._orders[1]
+        for env in (1, 2) * bool(self.covariances):
+            list(noise_factors(self.nodes, self.covariances, env))  # refuses what no noises can have
 
     @classmethod
     def parse(cls, text: str) -> Model:
@@ -89,19 +98,24 @@ class Model:
 
     @classmethod
     def load(cls, source: ModelLike) -> Model:
-        """A model from a file, from an example's name, or from the notation itself."""
+        """A model from a file, from an example's name, or from the notation itself.
+
+        A file that names no version of the notation is in version 1, where `A <-> B` is a latent node.
+        """
+        from diffsep.model.notation import parse_parts
+
         if isinstance(source, Model):
             return source
         if not isinstance(source, str | os.PathLike):
             raise ModelError(f"Expected a Model, its notation or its file, not {type(source).__name__}.")
         if is_file(source) or not isinstance(source, str):
-            model = cls.parse(read_text(source))
+            model = cls(*parse_parts(read_text(source), version=1))
             model.inputs = (located(source),)
             return model
         text = source
         if text in EXAMPLES:
             return cls.example(text)
-        if not any(sign in text for sign in ("->", "<-", "--", "[", "{", ";", "\n")):
+        if not any(sign in text for sign in ("->", "<-", "--", "[", "{", ";", "\n", "\r")):
             raise ModelError(f"{text!r} is not a file, a model or an example. {suggestion(text, EXAMPLES)}")
         return cls.parse(text)
 
@@ -140,17 +154,75 @@ class Model:
         kinds: Sequence[str] = generation.KINDS_OF_CHANGE,
         noise_changes: int = 0,
         law: str = "gaussian",
+        hidden: int | Sequence[int] = (),
+        hidden_change: Literal["variance", "effect"] | None = None,
+        shifts: int = 0,
+        gains: int = 0,
+        sensors: int = 0,
+        sensor_changes: int = 0,
         symbolic: bool = False,
         seed: int = 0,
     ) -> Model:
         """A random model on X0, X1, ..., whose names say nothing about its causal order.
 
-        `degree` is the mean number of neighbours. `changes` edges differ (a fifth by default), each in a
-        way drawn from `kinds`. The numbers are those of `with_numbers`, unless `symbolic` is set.
+        Parameters
+        ----------
+        nodes, degree
+            The number of observed variables, and their mean number of neighbours.
+        changes, kinds
+            How many edges differ (a fifth by default), each in a way drawn from `kinds`.
+        noise_changes, law
+            How many noise variances change, and the law of every noise.
+        hidden, hidden_change
+            The number of children of each hidden cause, or a number of causes with two children each. Each
+            may double its standard deviation ("variance") or change its "effect" on one child.
+        shifts, gains
+            How many intercepts shift, and how many variables with children are rescaled in table 2.
+        sensors, sensor_changes
+            How many variables are read with error in both tables, and with more error in table 2.
+        symbolic, seed
+            Whether to leave symbols in the place of the numbers of `with_numbers`; the seed of every draw.
+
+        Returns
+        -------
+        Model
         """
         kinds = [kinds] if isinstance(kinds, str) else kinds
         parts = generation.random_parts(nodes, degree, changes, kinds, noise_changes, law, seed)
-        return cls(*(parts if symbolic else generation.with_numbers(*parts, seed)))
+        if not isinstance(hidden, Iterable):
+            require_whole("hidden", hidden)
+            check_size(hidden, 0)
+            hidden = [2] * hidden
+        parts = departures.with_hidden_causes(parts, list(hidden), hidden_change, seed)
+        numeric = parts if symbolic else numbering.with_numbers(*parts, seed)
+
+        def variances() -> dict[Any, float]:
+            return dict(cls(*numeric).sample(_PILOT_ROWS, seed=seed)[0].var().items())
+
+        return cls(
+            *departures.with_settings(numeric, variances, shifts, gains, sensors, sensor_changes, seed)
+        )
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """Every name, in a causal order of both environments."""
+        if not self.shares_order:
+            raise ModelError("This needs one causal order for both environments, and the model has none.")
+        return self._orders[0]
+
+    def order_in(self, env: int) -> tuple[str, ...]:
+        """Every name, in a causal order of one environment."""
+        return self._orders[env - 1]
+
+    @property
+    def graphical(self) -> Model:
+        """The model that graphical criteria read, in which a latent node stands for each covariance."""
+        return self._with_stand_ins if self.covariances else self
+
+    @cached_property
+    def misread(self) -> tuple[str, ...]:
+        """The variables that are recorded with a gain or with sensor noise."""
+        return tuple(name for name, node in self.nodes.items() if (node.gain, node.sensor) != (ONES, ZEROS))
 
     @cached_property
     def incoming(self) -> Mapping[str, tuple[Edge, ...]]:
@@ -175,7 +247,7 @@ class Model:
     @cached_property
     def unknowns(self) -> tuple[Unknown, ...]:
         """The parameters that have no number; none in a numeric model."""
-        parameters = [edge.coefficient(env) for edge in self.edges for env in (1, 2)]
+        parameters = [edge.coefficient(env) for edge in self.edges + self.covariances for env in (1, 2)]
         parameters += [node.noise(env) for node in self.nodes.values() for env in (1, 2)]
         return tuple(dict.fromkeys(value for value in parameters if isinstance(value, Unknown)))
 
@@ -216,34 +288,46 @@ class Model:
         """This model with a seeded number for each symbol.
 
         Coefficients lie in ±[0.3, 1], and the two values of a changed one at least 0.5 apart. Noise
-        variances lie in [0.5, 1.5], and a changed one grows or shrinks two- to fourfold.
+        variances lie in [0.5, 1.5], and a changed one grows or shrinks two- to fourfold. Where noises are
+        correlated, the draws are adjusted so that their covariance matrix is positive definite.
         """
-        return Model(*generation.with_numbers(list(self.nodes.values()), self.edges, seed))
+        return Model(*numbering.with_numbers(list(self.nodes.values()), self.edges + self.covariances, seed))
 
-    def sample(self, n: int | tuple[int, int], *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Draw `n` rows from each environment, or `(n1, n2)`. Symbols get the values of `with_numbers`."""
+    def without_numbers(self) -> Model:
+        """The structure: this model with a symbol of its own for every coefficient and noise variance."""
+        return Model(
+            [replace(node, variances=(None, None)) for node in self.nodes.values()],
+            [replace(edge, betas=(None, None)) for edge in self.edges + self.covariances],
+        )
+
+    def sample(
+        self, n: int | tuple[int, int], *, seed: int = 0, standardise: bool = False
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Draw `n` rows from each environment, or `(n1, n2)`. Symbols get the values of `with_numbers`.
+
+        With `standardise`, each table's columns get mean 0 and standard deviation 1.
+        """
         from diffsep.model.sampling import sample_environment
 
         first, second = n if isinstance(n, tuple | list) else (n, n)
         numeric = self.with_numbers(seed)
-        return sample_environment(numeric, 1, first, seed), sample_environment(numeric, 2, second, seed)
+        return (
+            sample_environment(numeric, 1, first, seed, standardise),
+            sample_environment(numeric, 2, second, seed, standardise),
+        )
 
     def to_networkx(self, env: int) -> nx.DiGraph[str]:
         """G1 or G2, with the attributes that `from_networkx` reads."""
-        import networkx as nx
+        from diffsep.model.conversion import to_networkx
 
         check_environment(env)
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        for name, node in self.nodes.items():
-            graph.add_node(name, latent=node.latent, changed=node.noise_changed)
-            if (variance := node.variances[env - 1]) is not None:
-                graph.nodes[name]["noise"] = variance
-        for edge in self.edges:
-            if edge.is_in(env):
-                graph.add_edge(edge.source, edge.target, changed=edge.differs)
-                if (beta := edge.betas[env - 1]) is not None:
-                    graph.edges[edge.source, edge.target]["weight"] = beta
-        return graph
+        return to_networkx(self, env)
+
+    def save(self, path: FilePath) -> None:
+        """Write the notation (txt, dagitty), TikZ (tex) or a picture (svg, png, pdf), by the extension."""
+        from diffsep.report.saving import save
+
+        save("model", self, path, self.inputs)
 
     def plot(self) -> Picture:
         """G1, G2 and D side by side. Needs the `plot` extra."""
@@ -270,10 +354,14 @@ class Model:
 
     @cached_property
     def _identity(self) -> frozenset[Node | Edge]:
-        return frozenset([*self.nodes.values(), *self.edges])
+        return frozenset([*self.nodes.values(), *self.edges, *self.covariances])
+
+    @cached_property
+    def _with_stand_ins(self) -> Model:
+        return Model(*with_stand_ins(self.nodes, self.edges, self.covariances))
 
     def _statements(self) -> Iterable[str]:
-        return printing.statements(list(self.nodes.values()), self.edges)
+        return printing.statements(list(self.nodes.values()), self.covariances + self.edges)
 
     def _grouped(self, end: str) -> Mapping[str, tuple[Edge, ...]]:
         groups: dict[str, list[Edge]] = {name: [] for name in self.nodes}
@@ -281,34 +369,26 @@ class Model:
             groups[getattr(edge, end)].append(edge)
         return frozendict((name, tuple(group)) for name, group in groups.items())
 
-    def _causal_order(self) -> tuple[str, ...]:
+    def _causal_orders(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         try:
-            return tuple(graphlib.TopologicalSorter(self.graph().parents).static_order())
+            shared = tuple(graphlib.TopologicalSorter(self.graph().parents).static_order())
+        except graphlib.CycleError:
+            return self._own_order(1), self._own_order(2)
+        return shared, shared
+
+    def _own_order(self, env: int) -> tuple[str, ...]:
+        try:
+            return tuple(graphlib.TopologicalSorter(self.graph(env).parents).static_order())
         except graphlib.CycleError as error:
             cycle = error.args[1]
             steps = set(pairwise(cycle))
             line = max(edge.line or 0 for edge in self.edges if (edge.source, edge.target) in steps)
             raise ModelError(
-                f"{f'Line {line}: ' if line else ''}{' -> '.join(cycle[:20])} is a cycle. "
-                "Both environments must share one causal order."
+                f"{f'Line {line}: ' if line else ''}{' -> '.join(cycle[:20])} is a cycle in G{env}."
             ) from None
 
 
 ModelLike = Model | FilePath
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-
-def on_any_model(
-    function: Callable[Concatenate[Model, Arguments], Result],
-) -> Callable[Concatenate[ModelLike, Arguments], Result]:
-    """Let a public function take, as its model, whatever `Model.load` does."""
-
-    @wraps(function)
-    def loading(model: ModelLike, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return function(Model.load(model), *args, **kwargs)
-
-    return loading  # type: ignore[return-value]
 
 
 def check_environment(env: object) -> None:

@@ -1,132 +1,195 @@
-"""What the statements of the model notation mean."""
+"""What the statements of the model notation mean.
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+The two versions of the notation differ only in `A <-> B`. In version 2 it is a covariance of two noises. In
+version 1 it is a latent node, whose two arrows depend on the order of the names.
+"""
+
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from diffsep.errors import ModelError, suggestion
-from diffsep.model.grammar import Statement, read_statements
+from diffsep.errors import ModelError, listing, suggestion
+from diffsep.model.attributes import Stated, collect, own_name
+from diffsep.model.grammar import Reader, Statement, Stray
 from diffsep.model.parts import (
     NOISE_LAWS,
+    ONES,
+    SETTINGS,
     Edge,
     Kind,
     Node,
+    Numbers,
     Parts,
+    Value,
     check_size,
     edge_between,
     exact,
     node_with,
+    number_or_name,
 )
+from diffsep.progress import log
 
-Attributes = dict[str, str | None]
+VERSION = 2
 
-_FLAGS = ("changed", "latent")
-_EDGE_ATTRIBUTES = ("changed", "only", "beta", "beta2")
-_NODE_ATTRIBUTES = ("changed", "latent", "noise", "noise2", "law")
-_DAGITTY_SYNONYMS = {"unobserved": "latent", "u": "latent", "l": "latent", "eps": "noise"}
-# These draw a dagitty graph or pose its query; they say nothing about the model.
-_DAGITTY_DISPLAY = (
-    *("pos", "label", "style", "exposure", "outcome", "adjusted", "selected", "source", "target"),
-    *("e", "o", "a", "s"),
-)
+_OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1AEOU]+(?: @\S+)? *(?:\r\n?+|\n))+ *[\r\n]\s*\S")
+_NOT_IN_A_TABLE = re.compile(r"->|<-|[\[{#]")
+_CELL = re.compile(r'"[^"]*"|[^\s,;]+')
 
 
-def parse_parts(text: str) -> Parts:
-    node_statements: dict[str, list[Statement]] = {}
-    edge_statements = []
-    for statement in read_statements(text):
-        if statement.arrow:
-            edge_statements.append(statement)
-        else:
-            mentions = node_statements.setdefault(statement.names[0], [])
+def parse_parts(text: str, version: int = VERSION) -> Parts:
+    """The nodes and edges of a text, which is in this version of the notation unless it names its own."""
+    _refuse_other_formats(text)
+    reader = Reader(text)
+    mentions: dict[str, list[Statement]] = {}
+    links, declared, ignored = [], None, dict[str, int]()
+    for statement in reader.statements:
+        if len(statement.names) == 2:
+            links.append(statement)
+        elif not statement.names:
+            declared = _declared_version(statement, ignored) or declared
+        elif not statement.arrow or any(own_name(key) for key, _ in statement.attributes):
+            described = mentions.setdefault(statement.names[0], [])
             if statement.attributes:
-                mentions.append(statement)
-    check_size(len(node_statements), 0)
-    nodes = {name: _node(name, mentions) for name, mentions in node_statements.items()}
-
-    seen: dict[tuple[str, ...], tuple[int, Edge | None]] = {}
-    edges: list[Edge] = []
-    for statement in edge_statements:
-        with _on_line(statement.line):
-            source, target = statement.names if statement.arrow == "->" else sorted(statement.names)
-            if source == target:
-                raise ModelError(f"{source} {statement.arrow} {target} is a cycle.")
-            edge = _edge(source, target, _collect({}, statement, _EDGE_ATTRIBUTES))
-            key = (source, statement.arrow, target)
-            if key in seen:
-                if seen[key][1] != edge:
-                    raise ModelError(
-                        f"{' '.join(key)} is given twice with different labels (line {seen[key][0]})."
-                    )
-                continue
-        seen[key] = statement.line, edge
-        if edge is not None:
-            edge = replace(edge, line=statement.line)
-            edges.extend([edge] if statement.arrow == "->" else _common_cause(edge, nodes))
+                described.append(statement)
+    check_size(len(mentions), 0)
+    nodes = {name: _node(name, described, ignored) for name, described in mentions.items()}
+    edges = list(_edges(links, ignored))
+    if not declared:
+        _report_strays(reader.strays, links)
+    if ignored:
+        log.warning("Line %d: ignored unknown attributes: %s.", min(ignored.values()), listing(ignored))
+    if (declared or version) == 1 and any(edge.bidirected for edge in edges):
+        if not declared:
+            log.warning(
+                "The file names no version of the notation, so <-> is read as in version 1: a latent node. "
+                "For a covariance of two noises, add the line notation=2. To keep it so, add notation=1."
+            )
+        edges = [new for edge in edges for new in (_common_cause(edge, nodes) if edge.bidirected else [edge])]
     return list(nodes.values()), edges
 
 
-@contextmanager
-def _on_line(line: int) -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        raise ModelError(f"Line {line}: {error}") from None
+def _refuse_other_formats(text: str) -> None:
+    if _NOT_IN_A_TABLE.search(text):
+        return
+    if _OLD_DAGITTY.match(text):
+        raise ModelError(
+            "This is dagitty's old format. Paste it into dagitty, and copy the code that starts with dag {."
+        )
+    widths = [len(_CELL.findall(line)) for line in text.splitlines() if line.strip()]
+    if len(widths) > 1 and min(widths[1:]) > 1 and "=" not in text:
+        raise ModelError(
+            "This looks like a table, such as a list of edges, and not like a model. "
+            "Write each edge as A -> B. For nodes with no edges, write {A B C}."
+        )
 
 
-def _collect(attributes: Attributes, statement: Statement, known: Collection[str]) -> Attributes:
-    for written, value in statement.attributes:
-        key = _DAGITTY_SYNONYMS.get(written, written)
-        if key in _DAGITTY_DISPLAY:
-            continue
-        if key not in known:
-            owner = "an edge" if statement.arrow else "a node"
-            raise ModelError(f"{written!r} is not an attribute of {owner}. {suggestion(key, known)}")
-        if (key in _FLAGS) != (value is None):
-            raise ModelError(f"{key} takes no value." if key in _FLAGS else f"{key} needs a value.")
-        if attributes.setdefault(key, value) != value:
-            raise ModelError(f"{key} is given twice, as {attributes[key]} and as {value}.")
-    return attributes
+def _declared_version(setting: Statement, ignored: dict[str, int]) -> int | None:
+    ((key, value),) = setting.attributes
+    if key == "notation":
+        if value not in ("1", "2"):
+            raise ModelError(
+                f"Line {setting.line}: this release reads notation=1 and notation=2, not {value}."
+            )
+        return int(value)
+    if own_name(key):
+        raise ModelError(f"Line {setting.line}: put the attribute {key} in square brackets.")
+    collect({}, setting, ignored)
+    return None
 
 
-def _pair(attributes: Attributes, key: str) -> tuple[Fraction | None, Fraction | None]:
+def _report_strays(strays: list[Stray], links: list[Statement]) -> None:
+    if not strays:
+        return
+    linked = {name for link in links for name in link.names}
+    for name, line, by_comma in strays:
+        if by_comma and name not in linked:
+            raise ModelError(
+                f"Line {line}: a comma ends a statement, so {name} would have no edge. Write a group as "
+                "{X W} -> Y. If it is a node of its own, set it apart with a semicolon."
+            )
+    log.warning(
+        "Line %d: read as nodes of their own, beside an edge: %s. Put a name with spaces in double quotes, "
+        "and a group in braces.",
+        strays[0].line,
+        listing(dict.fromkeys(stray.name for stray in strays)),
+    )
+
+
+def _pair(stated: Stated, key: str) -> tuple[Value, Value]:
     """The values of `key` and `key2`. The first alone serves both environments, unless marked changed."""
-    first, second = (exact(attributes[name]) if name in attributes else None for name in (key, f"{key}2"))
-    if "changed" not in attributes:
+    first, second = (number_or_name(stated[name]) if name in stated else None for name in (key, f"{key}2"))
+    if "changed" not in stated:
         return first, first if second is None else second
     if first is not None and first == second:
         raise ModelError(f"it is marked changed, but {key} and {key}2 are both {first}.")
     return first, second
 
 
-def _node(name: str, mentions: list[Statement]) -> Node:
+def _setting(stated: Stated, key: str) -> Numbers:
+    first = exact(stated.get(key, SETTINGS[key][0]))
+    numbers = first, exact(stated.get(f"{key}2", first))
+    if key == "gain" and 0 in numbers:
+        raise ModelError("a gain must not be 0.")
+    if key == "sensor" and min(numbers) < 0:
+        raise ModelError("sensor is a variance, and must not be negative.")
+    return numbers
+
+
+def _node(name: str, mentions: list[Statement], ignored: dict[str, int]) -> Node:
     node = Node(name)
-    attributes: Attributes = {}
+    stated: Stated = {}
     for statement in mentions:
-        with _on_line(statement.line):
-            _collect(attributes, statement, _NODE_ATTRIBUTES)
-            law = attributes.get("law") or node.law
+        try:
+            collect(stated, statement, ignored)
+            law = stated.get("law") or node.law
             if law not in NOISE_LAWS:
                 raise ModelError(f"Unknown noise law {law!r}. {suggestion(law, NOISE_LAWS)}")
-            node = node_with(name, *_pair(attributes, "noise"), changed="changed" in attributes)
-            node = replace(node, latent="latent" in attributes, law=law)
+            noise = node_with(name, *_pair(stated, "noise"), changed="changed" in stated)
+            settings = {
+                key: _setting(stated, key) for key in SETTINGS if key in stated or f"{key}2" in stated
+            }
+            if "latent" in stated and settings.keys() - {"intercept"}:
+                raise ModelError(f"{name} is latent, so it has no gain and no sensor.")
+            node = Node(name, "latent" in stated, noise.noise_changed, noise.variances, law, **settings)
+        except ModelError as error:
+            raise ModelError(f"Line {statement.line}: {error}") from None
     return node
 
 
-def _edge(source: str, target: str, attributes: Attributes) -> Edge | None:
-    first, second = _pair(attributes, "beta")
-    only = attributes.get("only")
+def _edges(links: list[Statement], ignored: dict[str, int]) -> Iterator[Edge]:
+    seen: dict[tuple[str, ...], tuple[int, Edge | None]] = {}
+    for link in links:
+        source, target = link.names if link.arrow == "->" else sorted(link.names)
+        key = (source, link.arrow, target)
+        try:
+            if source == target:
+                raise ModelError(f"{' '.join(key)} is a cycle.")
+            edge = _edge(source, target, collect({}, link, ignored))
+            if key in seen and seen[key][1] != edge:
+                raise ModelError(
+                    f"{' '.join(key)} is given twice with different labels (line {seen[key][0]})."
+                )
+        except ModelError as error:
+            raise ModelError(f"Line {link.line}: {error}") from None
+        if edge is not None and key not in seen:
+            yield Edge(source, target, edge.kind, edge.betas, link.line, link.arrow == "<->")
+        seen.setdefault(key, (link.line, edge))
+
+
+def _edge(source: str, target: str, stated: Stated) -> Edge | None:
+    first, second = _pair(stated, "beta")
+    only = stated.get("only")
     if only is None:
-        return edge_between(source, target, first, second, changed="changed" in attributes)
+        return edge_between(source, target, first, second, changed="changed" in stated)
     if only not in ("1", "2"):
         raise ModelError(f"only must be 1 or 2, not {only}.")
-    if "changed" in attributes:
+    if "changed" in stated:
         raise ModelError(
             f"{source} -> {target} cannot be both changed (in both environments) and only={only}."
         )
     present, absent = (first, second) if only == "1" else (second, first)
-    other_is_stated = "beta2" in attributes and (only == "1" or "beta" in attributes)
+    other_is_stated = "beta2" in stated and (only == "1" or "beta" in stated)
     if present == 0 or (other_is_stated and absent != 0):
         raise ModelError(f"the coefficients of {source} -> {target} contradict only={only}.")
     zero = Fraction(0)
@@ -134,15 +197,15 @@ def _edge(source: str, target: str, attributes: Attributes) -> Edge | None:
 
 
 def _common_cause(edge: Edge, nodes: dict[str, Node]) -> list[Edge]:
-    """Add the latent node behind `A <-> B`. A number on that edge is the covariance that the node adds."""
+    """Add the latent node of version 1. A number on the edge is the covariance that the node adds."""
     name = f"U_{edge.source}_{edge.target}"
     while name in nodes:
         name += "_"
+    edge = replace(edge, bidirected=False)
     if edge.betas == (None, None):
         nodes[name] = Node(name, latent=True)
         to_first = replace(edge, source=name, target=edge.source)
     else:
-        one = (Fraction(1), Fraction(1))
-        nodes[name] = Node(name, latent=True, variances=one)
-        to_first = Edge(name, edge.source, Kind.SAME, one, edge.line)
+        nodes[name] = Node(name, latent=True, variances=ONES)
+        to_first = Edge(name, edge.source, Kind.SAME, ONES, edge.line)
     return [to_first, replace(edge, source=name)]

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from diffsep.errors import LimitError, ModelError, require_whole
+from diffsep.model.covariances import noise_factors
 
 if TYPE_CHECKING:
     from diffsep.model.model import Model
@@ -25,8 +26,10 @@ _DRAW: dict[str, Callable[[np.random.Generator, int], NDArray[np.float64]]] = {
 }
 
 
-def sample_environment(model: "Model", env: int, rows: int, seed: int) -> pd.DataFrame:
-    require_whole("The number of rows", rows, 1)
+def sample_environment(
+    model: "Model", env: int, rows: int, seed: int, standardise: bool = False
+) -> pd.DataFrame:
+    require_whole("The number of rows", rows, 2 if standardise else 1)
     if rows * len(model.nodes) > MAX_CELLS:
         raise LimitError(
             f"{rows:,} rows of {len(model.nodes):,} nodes are past the limit of {MAX_CELLS:,} cells."
@@ -34,13 +37,28 @@ def sample_environment(model: "Model", env: int, rows: int, seed: int) -> pd.Dat
     rng = np.random.default_rng([seed, env])
     try:
         with np.errstate(over="raise"):
-            values = {
-                name: _DRAW[node.law](rng, rows) * float(node.variances[env - 1] or 0) ** 0.5
-                for name, node in sorted(model.nodes.items())
-            }
-            for name in model.order:
-                for edge in sorted(model.incoming[name], key=lambda edge: edge.source):
-                    values[name] += float(edge.betas[env - 1] or 0) * values[edge.source]
+            values = _true_values(model, env, rows, rng)
+            for name, node in sorted(model.nodes.items()):
+                if variance := node.sensor[env - 1]:
+                    values[name] += rng.standard_normal(rows) * float(variance) ** 0.5
+                values[name] *= float(node.gain[env - 1])
     except (OverflowError, FloatingPointError):
         raise ModelError("The model's numbers are too large to sample in floating point.") from None
-    return pd.DataFrame({name: values[name] for name in model.variables})
+    table = pd.DataFrame({name: values[name] for name in model.variables})
+    return (table - table.mean()) / table.std() if standardise else table
+
+
+def _true_values(
+    model: "Model", env: int, rows: int, rng: np.random.Generator
+) -> dict[str, NDArray[np.float64]]:
+    values = {name: _DRAW[node.law](rng, rows) for name, node in sorted(model.nodes.items())}
+    for names, factor in noise_factors(model.nodes, model.covariances, env):
+        values.update(zip(names, factor @ np.array([values[name] for name in names]), strict=True))
+    for name in model.order_in(env):
+        node = model.nodes[name]
+        values[name] = values[name] * float(node.variances[env - 1] or 0) ** 0.5 + float(
+            node.intercept[env - 1]
+        )
+        for edge in sorted(model.incoming[name], key=lambda edge: edge.source):
+            values[name] += float(edge.betas[env - 1] or 0) * values[edge.source]
+    return values

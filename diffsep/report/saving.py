@@ -7,10 +7,11 @@ from typing import Any, Literal
 from diffsep.files import FilePath, check_destination, write_whole
 from diffsep.report.drawing.picture import PICTURE_FORMATS, file_format, require_plot_extra
 
-Report = Literal["graph", "explanation", "trial"]
+Report = Literal["graph", "explanation", "trial", "model"]
 FORMATS: dict[Report, tuple[str, ...]] = {
     "graph": ("json", "csv", "dot", "graphml", "dagitty", "tetrad", *PICTURE_FORMATS, "html"),
     "explanation": ("json", "txt", *PICTURE_FORMATS, "html"),
+    "model": ("txt", "dagitty", *PICTURE_FORMATS),
     "trial": ("json", "txt", "html"),
 }
 
@@ -33,6 +34,8 @@ def save(report: Report, result: Any, path: FilePath, inputs: Iterable[FilePath]
         content = importlib.import_module(f"diffsep.report.{report}.page").html(result, whole=True)
     elif kind in ("json", "txt"):
         content = (result.to_json() if kind == "json" else str(result)).rstrip("\n") + "\n"
+    elif report == "model":
+        content = f"dag {{\n{result}\n}}\n"
     else:
         content = result.to_text(kind)
     # Excel misreads UTF-8 that has no byte-order mark.

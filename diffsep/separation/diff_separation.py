@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from itertools import accumulate, combinations
 
 from diffsep.errors import LimitError, require_whole
-from diffsep.model.model import Given, Model, Query, on_any_model
+from diffsep.model.model import Given, Model, Query
+from diffsep.model.questions import on_any_model
 from diffsep.progress import progress
-from diffsep.separation.open_paths import open_relevant_path
-from diffsep.separation.paths import Judge
+from diffsep.separation.paths import Judge, separates
 from diffsep.separation.reading import Reading, ReadingLike
 from diffsep.separation.relevance import Relevance, colliders
 from diffsep.separation.set_search import Names, SetSearch, most_sets
@@ -53,7 +53,7 @@ def is_diff_separated(
     (False, True)
     """
     query = model.query(x, y, given)
-    return open_relevant_path(Relevance(model, query.given, Reading.parse(reading)), x, y) is None
+    return separates(Relevance(model.graphical, query.given, Reading.parse(reading)), x, y)
 
 
 @on_any_model
@@ -157,7 +157,7 @@ def all_diff_separators(
     found = []
     with progress("Trying sets", total) as advance:
         for given in (given for size in sizes for given in combinations(others, size)):
-            if open_relevant_path(Relevance(model, given, reading), x, y) is None:
+            if separates(Relevance(model.graphical, given, reading), x, y):
                 found.append(given)
             advance(1)
     return found
@@ -181,6 +181,7 @@ def set_sizes(variables: int, max_set_size: int | None, limit: int) -> tuple[ran
 
 
 def _search(model: Model, x: str, y: str, max_set_size: int | None, reading: ReadingLike) -> SetSearch:
+    model = model.graphical
     model.query(x, y)
     chosen = Reading.parse(reading)
 

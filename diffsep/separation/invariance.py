@@ -15,8 +15,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from diffsep.graphs.reachability import Reach
-from diffsep.model.model import Given, Model, Query, on_any_model
+from diffsep.model.model import Given, Model, Query
 from diffsep.model.parts import Kind
+from diffsep.model.questions import on_any_model
 from diffsep.separation.set_search import Names, SetSearch
 
 _WALKS_COMPARED = 100
@@ -29,12 +30,12 @@ class Dependency:
     Attributes
     ----------
     source, target
-        The edge, or with no `source` the node whose noise changed.
+        The edge, which may be `bidirected`, or with no `source` the node whose noise changed.
     envs
         The environments in whose graph the criterion finds the dependence.
     from_regressor, from_response
         Walks in the first of those graphs, open given Z and given Z with the regressor. `from_response` ends
-        at the noise of `target`. `from_regressor` ends at `source`, or for a noise at that noise.
+        at the noise of `target`. `from_regressor` ends at `source`, or else at a noise too.
     """
 
     source: str | None
@@ -42,6 +43,7 @@ class Dependency:
     envs: tuple[int, ...]
     from_regressor: Names
     from_response: Names
+    bidirected: bool = False
 
     @property
     def walk(self) -> Names:
@@ -49,7 +51,13 @@ class Dependency:
         return self.from_response + self.from_regressor[::-1][self.source is None :]
 
     def __str__(self) -> str:
-        return f"the noise of {self.target}" if self.source is None else f"{self.source} -> {self.target}"
+        if self.source is None:
+            return f"the noise of {self.target}"
+        return (
+            " <-> ".join(sorted((self.source, self.target)))
+            if self.bidirected
+            else f"{self.source} -> {self.target}"
+        )
 
 
 @on_any_model
@@ -174,26 +182,31 @@ class _Change(NamedTuple):
     env: int
     of_regressor: Reach
     of_response: Reach
+    bidirected: bool = False
 
     def dependency(self, envs: tuple[int, ...]) -> Dependency:
-        from_regressor = self.of_regressor.walk(self.source or self.target, noise=self.source is None)
+        from_regressor = self.of_regressor.walk(
+            self.source or self.target, noise=self.source is None or self.bidirected
+        )
         from_response = self.of_response.walk(self.target, noise=True)
-        return Dependency(self.source, self.target, envs, from_regressor, from_response)
+        return Dependency(self.source, self.target, envs, from_regressor, from_response, self.bidirected)
 
 
 def _changes_felt(model: Model, query: Query) -> Iterator[_Change]:
     """The changed edges and noises whose derivative d-separation does not make zero, in G1 and then in G2."""
     response, regressor, given = query
-    region, same = model.ancestors([response, regressor, *given]), Kind.SAME
-    edges = [edge for node in region for edge in model.incoming[node] if edge.kind is not same]
-    noisy = [node for node in region if model.nodes[node].noise_changed]
-    if not edges and not noisy:
+    graphs, same = model.graphical, Kind.SAME
+    region = graphs.ancestors([response, regressor, *given])
+    edges = [edge for node in region for edge in model.incoming.get(node, ()) if edge.kind is not same]
+    noisy = [node for node in region if graphs.nodes[node].noise_changed]
+    covariances = [edge for edge in model.covariances if edge.differs]
+    if not edges and not noisy and not covariances:
         return
-    graphs_differ = any(edge.kind is not Kind.CHANGED for edge in edges)
+    graphs_differ = any(edge.kind is not Kind.CHANGED for edge in edges + covariances)
     for env in (1, 2):
         if env == 1 or graphs_differ:
-            first = Reach(model.graph(env), [regressor], set(given), region)
-            second = Reach(model.graph(env), [response], {regressor, *given}, region)
+            first = Reach(graphs.graph(env), [regressor], set(given), region)
+            second = Reach(graphs.graph(env), [response], {regressor, *given}, region)
         # An edge's first term is non-zero only when its second is, so the second decides.
         for edge in edges:
             if edge.source in first.variables and edge.target in second.noises and edge.is_in(env):
@@ -201,15 +214,22 @@ def _changes_felt(model: Model, query: Query) -> Iterator[_Change]:
         for node in noisy:
             if node in first.noises and node in second.noises:
                 yield _Change(None, node, env, first, second)
+        for edge in covariances:
+            for one, other in ((edge.source, edge.target), (edge.target, edge.source)):
+                if one in first.noises and other in second.noises and edge.is_in(env):
+                    yield _Change(one, other, env, first, second, bidirected=True)
+                    break
 
 
 def first_dependencies(
     model: Model, query: Query, most: int | None = None
 ) -> tuple[tuple[Dependency, ...], int]:
     """The first `most` dependencies, edges before noises and then by name, and the number of all."""
-    found: dict[tuple[bool, str, str], dict[int, _Change]] = {}
+    found: dict[tuple[bool, bool, str, str], dict[int, _Change]] = {}
     for change in _changes_felt(model, query):
-        key = (change.source is None, change.source or "", change.target)
+        ends = [change.source or "", change.target]
+        source, target = sorted(ends) if change.bidirected else ends
+        key = (change.source is None, change.bidirected, source, target)
         found.setdefault(key, {}).setdefault(change.env, change)
     listed = (found[key] for key in sorted(found)[:most])
     return tuple(changes[min(changes)].dependency(tuple(changes)) for changes in listed), len(found)

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
-from diffsep.model.model import Given, Model, Query, on_any_model
+from diffsep.errors import LimitError
+from diffsep.model.model import Given, Model, Query
 from diffsep.model.parts import ABSENT, Edge
+from diffsep.model.questions import on_any_model
 from diffsep.separation.open_paths import open_relevant_path
 from diffsep.separation.reading import Reading, ReadingLike
 from diffsep.separation.relevance import Clause, Relevance, colliders
 
+MAX_PATHS = 20_000
 # Yen's algorithm lists the shortest paths first, at a cost that grows quickly with both numbers.
 _MOST_NODES_BY_LENGTH = _MOST_PATHS_BY_LENGTH = 200
 
@@ -119,35 +122,56 @@ def paths(model: Model, x: str, y: str, given: Given = (), *, reading: ReadingLi
     [<Path X -> Z -> Y: diff-relevant, blocked>]
     """
     query = model.query(x, y, given)
-    return map(Judge(model, query, Reading.parse(reading)).path, _simple_paths(model, x, y))
+    return Judge(model, query, Reading.parse(reading)).paths()
+
+
+def separates(relevance: Relevance, x: str, y: str) -> bool:
+    """Definition 4, for the set and the reading of `relevance`."""
+    if relevance.model.shares_order:
+        return open_relevant_path(relevance, x, y) is None
+    query = Query(x, y, tuple(sorted(relevance.given)))
+    return Judge(relevance.model, query, relevance.reading).connecting_path() is None
 
 
 class Judge:
     """Applies the definitions to the paths of one query."""
 
     def __init__(self, model: Model, query: Query, reading: Reading) -> None:
-        self._model, self._query = model, query
-        self._relevance = Relevance(model, query.given, reading)
+        self._model, self._query = model.graphical, query
+        self._relevance = Relevance(self._model, query.given, reading)
 
-    def path(self, nodes: tuple[str, ...]) -> Path:
-        edges = edges_along(self._model, nodes)
+    def paths(self) -> Iterator[Path]:
+        """Where the causal orders differ, two opposite edges can join a pair. Each makes its own path."""
+        model = self._model
+        for nodes in _simple_paths(model, self._query.x, self._query.y):
+            for edges in product(*(_edges_between(model, *step) for step in pairwise(nodes))):
+                yield self.path(nodes, edges)
+
+    def path(self, nodes: tuple[str, ...], edges: tuple[Edge, ...] = ()) -> Path:
+        edges = edges or edges_along(self._model, nodes)
         blocks = [self._block(nodes, edges, env) for env in self._relevance.reading.graphs]
         blocked = tuple(filter(None, blocks)) if all(blocks) else ()
         return Path(nodes, edges, self._relevance.clauses(nodes, edges), blocked)
 
     def connecting_path(self) -> Path | None:
         """An open path that counts, or None if there is none."""
+        if not self._model.shares_order:  # the fast search needs G1 ∪ G2 to be acyclic
+            for count, path in enumerate(self.paths()):
+                if path.connects:
+                    return path
+                if count >= MAX_PATHS:
+                    raise LimitError(f"Where the causal orders differ, the limit is {MAX_PATHS:,} paths.")
+            return None
         witness = open_relevant_path(self._relevance, self._query.x, self._query.y)
         return self.path(witness()) if witness else None
 
     def listing(self, most: int) -> tuple[tuple[Path, ...], bool]:
         """At most `most` paths, and whether there are more. If any path connects, the first one does."""
         x, y, _ = self._query
-        found = list(islice(_simple_paths(self._model, x, y), most + 1))
-        capped = len(found) > most
+        listed = list(islice(self.paths(), most + 1))
+        capped = len(listed) > most
         if capped and len(self._model.nodes) <= _MOST_NODES_BY_LENGTH and most <= _MOST_PATHS_BY_LENGTH:
-            found = list(islice(_shortest_paths(self._model, x, y), most))
-        listed = [self.path(nodes) for nodes in found]
+            listed = list(map(self.path, islice(_shortest_paths(self._model, x, y), most)))
         if capped and not any(path.connects for path in listed) and (witness := self.connecting_path()):
             listed.append(witness)
         listed.sort(key=lambda path: (not path.connects, not path.is_open, len(path.nodes), path.nodes))
@@ -172,9 +196,12 @@ class Judge:
         return None
 
 
-def edges_along(model: Model, nodes: Sequence[str]) -> tuple[Edge, ...]:
-    """The edges between consecutive nodes of a walk."""
-    return tuple(_edge_between(model, first, second) for first, second in pairwise(nodes))
+def edges_along(model: Model, nodes: Sequence[str], env: int = 0) -> tuple[Edge, ...]:
+    """The edges between consecutive nodes of a walk in `model.graph(env)`."""
+    return tuple(
+        next(edge for edge in _edges_between(model, *step) if edge.kind is not ABSENT[env])
+        for step in pairwise(nodes)
+    )
 
 
 def walk_text(nodes: Sequence[str], edges: Sequence[Edge]) -> str:
@@ -183,11 +210,11 @@ def walk_text(nodes: Sequence[str], edges: Sequence[Edge]) -> str:
     return nodes[0] + "".join(f" {'->' if edge.target == node else '<-'} {node}" for node, edge in steps)
 
 
-def _edge_between(model: Model, first: str, second: str) -> Edge:
+def _edges_between(model: Model, first: str, second: str) -> list[Edge]:
     incoming, outgoing = model.incoming, model.outgoing
     # From the end with fewer edges, so that a hub costs nothing.
     near, far = sorted((first, second), key=lambda node: len(incoming[node]) + len(outgoing[node]))
-    return next(edge for edge in incoming[near] + outgoing[near] if far in (edge.source, edge.target))
+    return [edge for edge in incoming[near] + outgoing[near] if far in (edge.source, edge.target)]
 
 
 def _shortest_paths(model: Model, x: str, y: str) -> Iterator[tuple[str, ...]]:
@@ -202,7 +229,7 @@ def _neighbours_towards(model: Model, y: str) -> dict[str, list[str]]:
     parents, children = model.graph()
     neighbours, distance, waiting = {}, {y: 0}, [y]
     for node in waiting:
-        neighbours[node] = [*parents[node], *children[node]]
+        neighbours[node] = list(dict.fromkeys([*parents[node], *children[node]]))
         for other in neighbours[node]:
             if other not in distance:
                 distance[other] = distance[node] + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import product
 
@@ -48,7 +49,7 @@ class Reading:
         if isinstance(reading, Reading):
             return reading
         if reading is None:
-            return _DEFAULT
+            return default_reading.get()
         if not isinstance(reading, str):
             raise OptionError(f"reading must be a Reading or text such as 'endpoints', not {reading!r}.")
         text = re.sub(r"\b(strict|per)\s+(?=anc|env)", r"\1-", reading.lower().replace("_", "-"))
@@ -77,4 +78,5 @@ class Reading:
 
 
 ReadingLike = Reading | str | None
-_DEFAULT = Reading()
+# What `reading=None` means. A trial sets its own while its predicates run.
+default_reading = ContextVar("default_reading", default=Reading())  # noqa: B039 (a Reading is immutable)

@@ -28,9 +28,10 @@ class SetSearch:
             require_whole("max_set_size", max_set_size)
         # An edge of D between the two can be neither blocked nor made invariant.
         self._obstacles: Obstacles = (lambda _: ()) if {(x, y), (y, x)} & model.difference else obstacles
-        self._pool = (model.ancestors([x, y]).keys() & model.variables) - {x, y}
+        near = model.ancestors([x, y]) if model.shares_order else model.nodes
+        self._pool = (near.keys() & model.variables) - {x, y}
         self._largest = len(self._pool) if max_set_size is None else max_set_size
-        later = max(x, y, key=model.order.index)
+        later = max(x, y, key=model.order_in(1).index)
         self._promising = set(model.graph().parents[later])
         self._most_sets, self._tried = most_sets(model), 0
 

@@ -81,7 +81,7 @@ def test_the_difference_shows_where_it_vanishes():
 
 def test_latex():
     found = ds.coefficient(ds.Model.parse("X -> M [changed]; M -> Y"), "Y", on="X", env=2)
-    assert sympy.latex(found) == r"\beta_{M Y} \beta^{2}_{X M}"
+    assert sympy.latex(found) == r"\beta_{M Y} \beta^{(2)}_{X M}"
 
 
 def test_odd_names_make_distinct_symbols_and_are_never_evaluated():

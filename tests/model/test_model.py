@@ -24,7 +24,7 @@ def test_from_matrices():
 @pytest.mark.parametrize(
     ("first", "options", "message"),
     [
-        (FIRST.T, {}, "cycle"),
+        (FIRST + FIRST.T, {}, "cycle"),
         (FIRST[:2], {}, "square"),
         (FIRST * np.nan, {}, "not a number"),
         (FIRST, {"names": "aab"}, "same name"),

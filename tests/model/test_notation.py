@@ -56,13 +56,6 @@ def test_dagitty_spellings(text):
     assert parse(text) == parse("A -> B; C -> B")
 
 
-def test_a_bidirected_edge_is_a_latent_common_cause():
-    assert parse("B <-> A [changed]") == parse("U_A_B [latent]; U_A_B -> {A B} [changed]")
-    assert "U_A_B" in parse("A <-> B; U_A_B").variables
-    table, _ = parse("A <-> B [beta=-0.5]").sample(50_000)
-    assert table.cov().loc["A", "B"] == pytest.approx(-0.5, abs=0.05)
-
-
 def test_published_dagitty_graphs_load(real_data):
     sizes = {path.stem: len(ds.Model.load(path).variables) for path in (real_data / "dagitty").iterdir()}
     assert sizes == {"M-bias": 3, "Shrier_2008": 13, "Thoemmes_2013": 9}
@@ -72,7 +65,7 @@ def test_published_dagitty_graphs_load(real_data):
     ("text", "message"),
     [
         ("X -> Y\nY -> Z\nZ -> X\nA -> B", "Line 3: .*cycle"),
-        ("X -> Y [only=1]\nY -> X [only=2]", "Line 2: .*cycle"),
+        ("X -> Y\nY -> X [only=2]", "Line 2: .*cycle in G2"),
         ("\nX -> X", "Line 2: .*cycle"),
         ("X -> Y\nX -> Y [changed]", r"Line 2: X -> Y is given twice.*line 1"),
         ("A\nX [noise=0]", "Line 2: .*must be positive"),
@@ -92,7 +85,7 @@ def test_published_dagitty_graphs_load(real_data):
         ("X -> Y [beta=1/0]", "not a number"),
         ("X -> Y [beta=1e999999999]", "not a number"),
         ("X -- Y", "not --"),
-        ("pdag { X -> Y }", "must be a dag"),
+        ("mag { X -> Y }", "must be a dag"),
         ("dag {\nX ->", "Line 2: .*ends too early"),
         ("A\nX => Y", "Line 2"),
         (" ", "empty"),

@@ -67,5 +67,5 @@ def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked]
 def _value(parameter: Parameter) -> str:
     if isinstance(parameter, Fraction):
         return str(parameter) if parameter.denominator == 1 else f"sp.Rational{parameter.as_integer_ratio()}"
-    source, target, env = parameter
+    source, target, env, _ = parameter
     return f"sp.Symbol({f'beta_{source}_{target}_{env}' if source else f'omega_{target}_{env}'!r})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from diffsep.diagnosis.audit import Audit
+from diffsep.model.parts import Unknown
 from diffsep.separation.paths import Path
 
 if TYPE_CHECKING:
@@ -35,12 +36,16 @@ def _explanation(result: Explanation) -> dict[str, Any]:
         "first": _expression(result.first),
         "second": _expression(result.second),
         "difference": _expression(result.difference),
-        "symbols": {str(name): unknown._asdict() for name, unknown in result.symbols.items()},
+        "symbols": {str(name): _symbol(unknown) for name, unknown in result.symbols.items()},
         "paths": [_path(path) for path in result.paths],
         "paths_capped": result.paths_capped,
         "dependencies": [{**vars(dependency), "walk": dependency.walk} for dependency in result.dependencies],
         "dependency_count": result.dependency_count,
     }
+
+
+def _symbol(unknown: Unknown) -> dict[str, Any]:
+    return {key: value for key, value in unknown._asdict().items() if key != "role" or value}
 
 
 def _expression(expression: Any) -> dict[str, str] | None:

@@ -20,7 +20,7 @@ Glows = Mapping[frozenset[str], str]
 
 
 def explanation_picture(explanation: Explanation) -> Picture:
-    model, shown = explanation.model, _shown(explanation)
+    model, shown = explanation.model.graphical, _shown(explanation)
     boxes = {name: _box(node, explanation) for name, node in model.nodes.items() if name in shown}
     edges = [edge for edge in model.edges if edge.source in shown and edge.target in shown]
     labelled = len(edges) <= MOST_LABELLED_LINKS
@@ -56,7 +56,7 @@ def explanation_picture(explanation: Explanation) -> Picture:
 def _shown(explanation: Explanation) -> set[str]:
     """A large model is cut down to the query, its first open paths and walks, or else its blocked paths."""
     if len(explanation.model.nodes) <= _MOST_NODES:
-        return set(explanation.model.nodes)
+        return set(explanation.model.graphical.nodes)
     shown = {explanation.response, explanation.regressor, *explanation.given}
     walks = [dependency.walk for dependency in explanation.dependencies]
     paths = [path.nodes for path in explanation.paths if path.is_open]

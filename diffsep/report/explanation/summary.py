@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from diffsep.model.model import Model
+from diffsep.model.parts import Edge
 from diffsep.report.section import Section, filled
+from diffsep.separation.invariance import Dependency
 from diffsep.separation.paths import edges_along, walk_text
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ def audit_sections(result: Audit, limit: int) -> list[Section]:
 def _paths(result: Explanation) -> Section:
     paths = result.paths
     columns = {
-        "path": (_walk(result.model, path.nodes) for path in paths),
+        "path": (_walk(path.nodes, path.edges) for path in paths),
         "relevance": (
             "\n".join([path.relevance, *(f"{clause.name}: {clause}" for clause in path.clauses)])
             for path in paths
@@ -72,16 +74,25 @@ def _dependencies(result: Explanation) -> Section:
     columns = {
         "depends on": [str(dependency) for dependency in dependencies],
         "in": [", ".join(f"G{env}" for env in dependency.envs) for dependency in dependencies],
-        "connecting walk": [_walk(result.model, dependency.walk) for dependency in dependencies],
+        "connecting walk": [
+            _connecting_walk(result.model.graphical, dependency) for dependency in dependencies
+        ],
     }
     return Section("Changes that it depends on", columns, _cap(len(dependencies), result.dependency_count))
 
 
-def _walk(model: Model, nodes: Sequence[str]) -> str:
-    if len(nodes) <= 3 * _STEPS_AT_EACH_END:
-        return walk_text(nodes, edges_along(model, nodes))
-    start, end = nodes[:_STEPS_AT_EACH_END], nodes[-_STEPS_AT_EACH_END:]
-    return f"{_walk(model, start)} ({len(nodes) - len(start) - len(end):,} more nodes) {_walk(model, end)}"
+def _connecting_walk(model: Model, dependency: Dependency) -> str:
+    halves = [dependency.from_response, dependency.from_regressor[::-1]]
+    walks = halves if dependency.bidirected else [dependency.walk]
+    return " <-> ".join(_walk(nodes, edges_along(model, nodes, dependency.envs[0])) for nodes in walks)
+
+
+def _walk(nodes: Sequence[str], edges: Sequence[Edge]) -> str:
+    kept = _STEPS_AT_EACH_END
+    if len(nodes) <= 3 * kept:
+        return walk_text(nodes, edges)
+    start, end = walk_text(nodes[:kept], edges[: kept - 1]), walk_text(nodes[-kept:], edges[1 - kept :])
+    return f"{start} ({len(nodes) - 2 * kept:,} more nodes) {end}"
 
 
 def _cap(shown: int, total: int) -> list[str]:
