@@ -134,10 +134,21 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Mechanism:
-    """A variable whose own mechanism changed, in its "coefficients", "noise" or "intercept".
+    """A variable whose own mechanism changed.
 
-    `score` ranks the variables, higher first. `noise_ratio` is the second residual standard deviation over
-    the first. `scale_factor` is set where one factor fits every change, as a change of units would.
+    Attributes
+    ----------
+    changes
+        The kinds of change, such as "coefficients", "noise", "intercept", "stuck" or "burst".
+    score
+        How large the change is, in standard deviations of the variable's noise in the baseline, beyond what
+        its causes and the baseline's drift explain. It ranks the variables, higher first.
+    noise_ratio, intercept_shift
+        The second residual standard deviation over the first, and the second intercept less the first.
+    scale_factor
+        Set where one factor fits every change, as a change of units would.
+    message
+        The changes in plain words, largest first, such as "shifted up by 2.1".
     """
 
     variable: str
@@ -147,6 +158,7 @@ class Mechanism:
     noise_ratio: float | None = None
     intercept_shift: float | None = None
     scale_factor: float | None = None
+    message: str = ""
 
 
 @dataclass(frozen=True)

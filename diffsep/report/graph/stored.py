@@ -73,6 +73,7 @@ class Mechanism(Struct):
     noise_ratio: float | None = None
     intercept_shift: float | None = None
     scale_factor: float | None = None
+    message: str = ""
 
 
 class Frequency(Struct):
