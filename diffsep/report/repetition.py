@@ -29,6 +29,9 @@ class Repetition(NamedTuple):
 
 def graph_repetition(graph: DifferenceGraph) -> Repetition:
     """Tables that were not files appear in the call as `first` and `second`, or as `table`."""
+    if graph.settings.get("method") == "identify":
+        model = graph.settings["model"]
+        return Repetition(command_text("identify", [model], {}), call_text("identify", [repr(model)], {}))
     options = {key: value for key, value in _stated(graph.settings).items() if key not in _INFORMATIONAL}
     flags = _discover_flags(options)
     if "model" in options:

@@ -65,6 +65,6 @@ def test_a_silenced_common_cause_is_adjusted_for_where_it_varies(varying):
     first, second = (np.column_stack([c, c[:, None] + rng.normal(size=(1000, 2))]) for c in cause)
     graph = ds.guided(first, second)
     assert not graph.evidence
-    assert not graph.mechanisms
+    assert [(each.variable, each.changes) for each in graph.mechanisms] == [("X0", ("switched off",))]
     assert [notice.variables for notice in graph.notices] == [("X0",)]
     assert ds.guided(first[:, 1:], second[:, 1:]).evidence
