@@ -12,7 +12,7 @@ class Rank:
     # This share of the change is allowed on top.
     scale_slack: Fitted[float] = 0.1
     # The edges put variables in the ranking too, so its own tests get only this share of alpha.
-    alpha_share: Fitted[float] = 0.4
+    alpha_share: Fitted[float] = 0.25
     # A column that merely wanders may drift by this share of its level between two recordings.
     drift: Fitted[float] = 0.3
     # A baseline that is worth so many independent rows shows half of that drift to be absent.

@@ -77,12 +77,16 @@ def test_one_wild_cell_is_no_change():
 
 @pytest.mark.parametrize("n", [500, 20_000])
 def test_the_score_is_the_size_of_the_change_however_many_rows_show_it(n):
-    scores = {m.variable: m.score for m in ranked(table(0, n), table(1, n, B=lambda x: x + 3, D=KINDS["noise"]))}
+    scores = {
+        m.variable: m.score for m in ranked(table(0, n), table(1, n, B=lambda x: x + 3, D=KINDS["noise"]))
+    }
     assert scores == pytest.approx({"B": 3, "D": np.sqrt(4 - 1 - np.log(4))}, rel=0.2)
 
 
 def test_a_copy_shares_the_rank_of_its_source():
-    first, second = (t.assign(F=2 * t.D, G=-t.C) for t in (table(0), table(1, A=lambda x: x + 1, D=lambda x: x + 3)))
+    first, second = (
+        t.assign(F=2 * t.D, G=-t.C) for t in (table(0), table(1, A=lambda x: x + 1, D=lambda x: x + 3))
+    )
     mechanisms = ranked(first, second)
     assert {m.variable for m in mechanisms[:2]} == {"D", "F"}
     assert [m.variable for m in mechanisms[2:]] == ["A"]
@@ -134,6 +138,8 @@ def test_noise_from_a_hidden_cause_is_called_so():
 def test_units_and_names_do_not_change_the_scores():
     first, second = table(0), table(1, B=lambda x: x + 2, D=KINDS["stuck"])
     plain = ds.discover(first, second).mechanisms
-    other = ds.discover(*((1000 * t).rename(columns=str.lower).iloc[:, ::-1] for t in (first, second))).mechanisms
+    other = ds.discover(
+        *((1000 * t).rename(columns=str.lower).iloc[:, ::-1] for t in (first, second))
+    ).mechanisms
     assert [m.variable.lower() for m in plain] == [m.variable for m in other]
     assert [m.score for m in plain] == pytest.approx([m.score for m in other], rel=1e-6)

@@ -134,8 +134,6 @@ class Columns:
         return {int(columns[k]): int(among[j]) for k, j in np.argwhere(likeness > 1 - _RANK.copy_slack)}
 
 
-
-
 def _ranked_names(samples: Samples) -> list[str]:
     """Covariates and the column of clusters are no variables."""
     assert samples.recorded is not None

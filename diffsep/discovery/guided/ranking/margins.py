@@ -50,7 +50,10 @@ def incident_findings(columns: Columns, alpha: float) -> Iterator[Finding]:
     residuals = columns.residuals(standard * (spread / columns.yardstick).clip(0, 1)[:, None], tested)
     residuals *= ~np.isnan(columns.rows[1][tested])
     for k, size, p_value in zip(
-        tested.tolist(), abs(residuals).mean(axis=1), p_values(residuals, tested, len(tested) - 1), strict=True
+        tested.tolist(),
+        abs(residuals).mean(axis=1),
+        p_values(residuals, tested, len(tested) - 1),
+        strict=True,
     ):
         yield Finding(columns.names[k], "relation", "out of step with the others", size, p_value)
 

@@ -42,8 +42,7 @@ class Regressions:
         )
         self._yardstick = np.sqrt(self._fits.noise[0] + self._drift)
         self._shifts = self._fits.intercepts[1] - self._fits.intercepts[0]
-        self._statistics, degrees = self._tests(alpha)
-        self._p_values = 2 * special.stdtr(degrees, -abs(self._statistics))
+        self._statistics, self._p_values = self._tests(alpha)
         self.position = {
             name: k
             for k, name in enumerate(names)
@@ -118,28 +117,32 @@ class Regressions:
                 yield Finding(name, "intercept", words, size, self._p_values[1, k])
 
     def _tests(self, alpha: float) -> tuple[Floats, Floats]:
-        """The t statistics and their degrees of freedom: a row for noises and one for intercepts."""
+        """The t statistics and their p-values: a row for noises and one for intercepts."""
         fits, tests = self._fits, SlopeTests(self._samples)
         # The log of an estimated variance is too low by about one over its degrees of freedom.
         logs = np.log(fits.noise) + 1 / fits.degrees
         changes = np.array([logs[1] - logs[0], self._shifts])
         variances = np.array([2 / fits.degrees, fits.intercept_variances])
         variances[1, 1] += self._gain_errors()
-        degrees = np.array([fits.degrees, fits.degrees])
+        degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(len(self._parents))
         # Heavy tails and dependence can only weaken the evidence, so rows are read only if there is some.
         is_suspect = abs(changes) > -special.ndtri(alpha / 2) * np.sqrt(variances.sum(axis=1))
         for child in np.flatnonzero(is_suspect.any(axis=0)).tolist():
             kurtosis, parents = 3.0, self._parents[child]
-            for side, residuals in enumerate(
-                tests.residuals(child, parents, fits.slopes[:, child, : len(parents)])
-            ):
+            both = tests.residuals(child, parents, fits.slopes[:, child, : len(parents)])
+            if both and is_suspect[0, child]:
+                by_ranks[child] = _spread_by_ranks(*both)
+            for side, residuals in enumerate(both):
                 squares = residuals * residuals
                 kurtosis = max(kurtosis, float(np.mean(squares * squares) / (squares.mean() ** 2 or 1)))
                 own = effective_degrees(np.array([squares - squares.mean(), residuals]))
                 degrees[:, side, child] = np.minimum(own, fits.degrees[side, child])
             variances[0, :, child] *= (kurtosis - 1) / 2
         shares = variances / variances.sum(axis=1, keepdims=True)
-        return changes / np.sqrt(variances.sum(axis=1)), 1 / np.sum(shares**2 / degrees, axis=1)
+        statistics = changes / np.sqrt(variances.sum(axis=1))
+        p_values = 2 * special.stdtr(1 / np.sum(shares**2 / degrees, axis=1), -abs(statistics))
+        p_values[0] = np.maximum(p_values[0], by_ranks)
+        return statistics, p_values
 
     def _gain_errors(self) -> Floats:
         """What the error of a gain adds to the variance of an intercept: it multiplies the whole level."""
@@ -153,6 +156,17 @@ class Regressions:
                     levels[child] + self._fits.slopes[1, child, : len(own)] ** 2 @ levels[list(own)]
                 )
         return errors * np.sum(1 / moments.sizes)
+
+
+def _spread_by_ranks(first: Floats, second: Floats) -> float:
+    """The p-value of Klotz's test. It has full power for normal noise, yet a few far rows cannot sway it."""
+    both = np.concatenate([first, second])
+    scores = np.empty(len(both))
+    scores[np.argsort(both)] = special.ndtri(np.arange(1, len(both) + 1) / (len(both) + 1)) ** 2
+    difference = scores[: len(first)].mean() - scores[len(first) :].mean()
+    return float(
+        2 * special.ndtr(-abs(difference) / scores.std() / math.sqrt(1 / len(first) + 1 / len(second)))
+    )
 
 
 def _passed_on(finding: Finding, kind: str, cause: str) -> Finding:
