@@ -8,12 +8,16 @@ from .algebra.expressions import parameter as parameter
 from .algebra.expressions import residual_variance as residual_variance
 from .algebra.expressions import squared_partial_correlation as squared_partial_correlation
 from .algebra.oracle import coefficients_equal as coefficients_equal
+from .claims.algorithms import check_algorithm as check_algorithm
+from .claims.listing import structures as structures
 from .claims.statements.case import Case as Case
 from .claims.statements.claim import Claim as Claim
+from .claims.statements.oracle import Oracle as Oracle
 from .claims.trial import check as check
 from .diagnosis.audit import audit as audit
 from .diagnosis.explanation import explain as explain
 from .discovery.guided.method import guided as guided
+from .discovery.identified import identify as identify
 from .discovery.knowledge import Knowledge as Knowledge
 from .discovery.methods import discover as discover
 from .discovery.result import DifferenceGraph as DifferenceGraph
@@ -24,6 +28,7 @@ from .discovery.subset.ldiffpc import ldiffpc as ldiffpc
 from .equality.protocol import Comparison as Comparison
 from .equality.protocol import EqualityTest as EqualityTest
 from .errors import DiffsepError as DiffsepError
+from .identification.equivalents import equivalents as equivalents
 from .model.model import Model as Model
 from .report.graph.json import load as load
 from .separation.adjustment import find_adjustment_set as find_adjustment_set

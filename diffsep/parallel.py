@@ -1,5 +1,6 @@
 """Independent tasks on many processes or machines, through joblib."""
 
+import numbers
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -26,7 +27,9 @@ def distribute(
     import joblib
 
     with _backend(jobs, scheduler):
-        run = joblib.Parallel(n_jobs=jobs, return_as="generator")
+        # The multiprocessing backend hands back nothing until all is done. loky's processes do.
+        backend = None if joblib.parallel.get_active_backend()[0].supports_return_generator else "loky"
+        run = joblib.Parallel(n_jobs=jobs and int(jobs), backend=backend, return_as="generator")
         yield from run(joblib.delayed(function)(item) for item in items)
 
 
@@ -42,7 +45,7 @@ def worker_count(jobs: int | None, scheduler: str | None) -> int:
 def _backend(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     import joblib
 
-    if jobs is not None and (not isinstance(jobs, int) or jobs == 0):
+    if jobs is not None and (not isinstance(jobs, numbers.Integral) or jobs == 0):
         raise OptionError(f"jobs must be a positive whole number, or -1 for every core, not {jobs!r}.")
     if scheduler is None:
         yield
@@ -52,4 +55,10 @@ def _backend(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise OptionError(f"No Dask scheduler answers at {scheduler!r}: {error}") from error
     with client, joblib.parallel_config(backend="dask"):
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise OptionError(
+                f"The Dask scheduler at {scheduler!r} has no workers. Start some first."
+            ) from None
         yield

@@ -13,6 +13,7 @@ from diffsep.model.model import Model
 
 if TYPE_CHECKING:
     from diffsep.claims.search.scope import Scope
+    from diffsep.report.drawing.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,17 @@ class Fact:
         if self.first is None:
             return self.text
         return f"{self.text}: {self.first} {'and' if self.first == self.second else 'against'} {self.second}"
+
+    @property
+    def comparison_latex(self) -> str:
+        """The two values as mathematics, with = or ≠ between them. It is empty if there are none."""
+        from diffsep.report.tex.text import fraction
+
+        if self.first is None or self.second is None:
+            return ""
+        return (" = " if self.first == self.second else r" \neq ").join(
+            map(fraction, (self.first, self.second))
+        )
 
 
 @dataclass(frozen=True)
@@ -54,10 +66,34 @@ class Witness:
     facts: tuple[Fact, ...]
     script: str
 
+    def plot(self) -> Picture:
+        """G1, G2 and D, with the numbers if there are any. Needs the `plot` extra."""
+        return (self.numeric_model or self.model).plot()
+
+    def save(self, path: FilePath) -> None:
+        """Write LaTeX with a TikZ figure (tex) or a picture (svg, png, pdf), by the file's extension."""
+        from diffsep.report.saving import save
+
+        save("witness", self, path, self.model.inputs)
+
+    def _repr_html_(self) -> str:
+        from diffsep.report.trial.page import single_html
+
+        return single_html(self)
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """One claim's counts: the structures tried, those that met the premise, and those that broke it."""
+    """One claim's counts: the structures tried, those that met the premise, and those that broke it.
+
+    Attributes
+    ----------
+    namings
+        The number of assignments of names that were tried. A structure counts once, however many break it.
+    places, failed_places
+        For a `counted` claim, the places where the premise held and those where the claim failed, summed
+        over the structures and their namings.
+    """
 
     id: str
     source: str
@@ -66,6 +102,31 @@ class Outcome:
     premise_held: int
     violations: int
     witness: Witness | None
+    namings: int = 1
+    places: int | None = None
+    failed_places: int | None = None
+    is_assumption: bool = False
+
+    @property
+    def share(self) -> float | None:
+        """Of the counted places where the premise held, the share where the conclusion did too."""
+        return 1 - (self.failed_places or 0) / self.places if self.places else None
+
+    @property
+    def wording(self) -> str:
+        """The verdict as reports put it. An assumption is not refuted: it fails in a share of the scope."""
+        if not (self.is_assumption and self.violations):
+            return self.verdict
+        if self.structures == 1:
+            return "fails"
+        share = f"{self.violations / self.structures:.0%}"
+        rounded = {"0%": "under 1%", "100%": "over 99%" if self.violations < self.structures else share}
+        return f"fails in {rounded.get(share, share)}"
+
+    def _repr_html_(self) -> str:
+        from diffsep.report.trial.page import single_html
+
+        return single_html(self)
 
     @property
     def verdict(self) -> str:
@@ -81,6 +142,7 @@ class Trial:
 
     claims: tuple[Outcome, ...]
     scope: Scope
+    algorithm: str | None = None  # its name, in the trial of one
 
     def __iter__(self) -> Iterator[Outcome]:
         return iter(self.claims)
@@ -97,10 +159,10 @@ class Trial:
         return claims_json(self)
 
     def save(self, path: FilePath) -> None:
-        """Write a file, in the format that its extension names."""
+        """Write json, txt, html or tex, by the file's extension."""
         from diffsep.report.saving import save
 
-        save("trial", self, path)
+        save("trial", self, path, self.scope.model.inputs if self.scope.model else ())
 
     def __repr__(self) -> str:
         from diffsep.report.terminal import plain_text

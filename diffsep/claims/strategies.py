@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 from diffsep.errors import OptionError, import_extra, require_choice, require_whole
@@ -39,14 +39,18 @@ def structures(
     *,
     kinds: Sequence[str] = KINDS_OF_CHANGE,
     changed_noise: bool = False,
+    hidden: int = 0,
+    two_orders: bool = False,
 ) -> st.SearchStrategy[Model]:
     """Models with no numbers, on X1, X2, ... in any causal order.
 
-    `kinds` are the ways in which an edge may differ. Structures shrink to fewer nodes, fewer edges, fewer
-    changes, and names in the causal order.
+    `kinds` are the ways in which an edge may differ. There are `hidden` more nodes, U1, U2, ..., which are
+    latent and have no parents. With `two_orders`, environment 2 has a causal order of its own. Structures
+    shrink to fewer nodes, fewer edges, fewer changes, and names in one causal order.
     """
     require_whole("min_nodes", min_nodes, 1)
     require_whole("max_nodes", max_nodes, min_nodes)
+    require_whole("hidden", hidden)
     kinds = [kinds] if isinstance(kinds, str) else kinds
     for kind in kinds:
         require_choice("kind of change", kind, KINDS_OF_CHANGE)
@@ -56,9 +60,18 @@ def structures(
     @st.composite
     def structure(draw: st.DrawFn) -> Model:
         names = [f"X{number}" for number in range(1, draw(st.integers(min_nodes, max_nodes)) + 1)]
-        nodes = [Node(name, noise_changed=changed_noise and draw(st.booleans())) for name in names]
-        pairs = combinations(draw(st.permutations(names)), 2)
-        return Model(nodes, [Edge(*pair, kind) for pair in pairs if (kind := draw(options))])
+        causes = [f"U{number}" for number in range(1, hidden + 1)]
+        nodes = [Node(name, name in causes, changed_noise and draw(st.booleans())) for name in names + causes]
+        order = draw(st.permutations(names))
+        second = causes + (draw(st.permutations(order)) if two_orders else order)
+        edges = []
+        for source, target in [*combinations(order, 2), *product(causes, names)]:
+            if (kind := draw(options)) and second.index(source) < second.index(target):
+                edges.append(Edge(source, target, kind))
+            elif kind:  # the pair's edge in environment 2 must point the other way
+                both = Edge(source, target, Kind.ONLY_1), Edge(target, source, Kind.ONLY_2)
+                edges += [edge for edge in both if kind in (edge.kind, Kind.SAME, Kind.CHANGED)]
+        return Model(nodes, edges)
 
     return structure()
 

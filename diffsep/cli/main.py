@@ -1,17 +1,21 @@
 """The `diffsep` command."""
 
+import errno
 import gc
 import io
+import os
 import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
 import diffsep
-from diffsep.cli import check, discover, explain, simulate
+from diffsep.cli import check, discover, explain, identify, simulate
 from diffsep.errors import DiffsepError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_OUTPUT_ERRORS = (errno.ENOSPC, errno.EPIPE, errno.EFBIG, errno.EDQUOT, errno.EBADF)
 
 app = typer.Typer(
     help="Difference graphs: which direct effects changed between two environments?",
@@ -21,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (discover.discover, explain.explain, check.check, simulate.simulate):
+for command in (discover.discover, explain.explain, identify.identify, check.check, simulate.simulate):
     app.command()(command)
 
 
@@ -51,14 +55,37 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> None:
-    """Exit with 0 for an answer, 2 for input to mend, and 130 after Ctrl-C."""
+    """Exit with 0 for an answer, 2 for something to mend, 130 after Ctrl-C and 141 if the reader has left."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        app(arguments, prog_name="diffsep")
+        _answer(arguments)
     except (DiffsepError, MemoryError) as error:
-        from diffsep.report.terminal import text
+        _fail(error if isinstance(error, DiffsepError) else "The input does not fit in memory.")
+    except OSError as error:
+        if error.errno not in _OUTPUT_ERRORS or error.filename:
+            raise
+        # Python flushes once more at exit, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:
+            sys.exit(141)
+        _fail(f"Cannot write to standard output: {error.strerror}.")
 
-        cause = error if isinstance(error, DiffsepError) else "The input does not fit in memory."
-        print(text(f"Error: {cause}").plain, file=sys.stderr)
-        sys.exit(2)
+
+def _answer(arguments: list[str]) -> None:
+    """Run a command, and let any failure of standard output surface as an OSError."""
+    with open(os.devnull, "w") as nowhere, redirect_stdout(sys.stdout or nowhere):  # noqa: PTH123
+        try:
+            app(arguments, prog_name="diffsep")
+        except SystemExit as stop:
+            if isinstance(stop.__context__, BrokenPipeError):  # typer's 1 would mean an unmet --expect
+                raise stop.__context__ from None
+            sys.stdout.flush()
+            raise
+
+
+def _fail(cause: object) -> None:
+    from diffsep.report.terminal import text
+
+    print(text(f"Error: {cause}").plain, file=sys.stderr)
+    sys.exit(2)

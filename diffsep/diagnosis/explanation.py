@@ -98,7 +98,7 @@ class Explanation(Diagnosis):
     @cached_property
     def symbols(self) -> dict[Expression, Unknown]:
         """The parameter that each symbol of the expressions stands for."""
-        used = set().union(*(expression.free_symbols for _, expression in self._expressions))
+        used = set().union(*(expression.free_symbols for _, expression in self.expressions))
         candidates = ((symbol(unknown), unknown) for unknown in (self.model.unknowns if used else ()))
         return {name: unknown for name, unknown in candidates if name in used}
 
@@ -107,7 +107,7 @@ class Explanation(Diagnosis):
         """The expressions that are small enough to show."""
         return tuple(
             Formula(label, _text(expression, self.symbols), sympy.latex(expression))
-            for label, expression in self._expressions
+            for label, expression in self.expressions
         )
 
     @property
@@ -127,7 +127,8 @@ class Explanation(Diagnosis):
         return explanation_picture(self)
 
     @property
-    def _expressions(self) -> list[tuple[str, Expression]]:
+    def expressions(self) -> list[tuple[str, Expression]]:
+        """Those that are small enough to show, each after its label."""
         if self.equal and self.first is not None:
             return [("Both environments", self.first)]
         labelled = zip(_LABELS, (self.first, self.second, self.difference), strict=True)

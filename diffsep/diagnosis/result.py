@@ -16,7 +16,7 @@ class Diagnosis:
         return explanation_json(self)
 
     def save(self: Any, path: FilePath) -> None:
-        """Write JSON, text, a picture or a page, by the file's extension."""
+        """Write JSON, text, LaTeX, a picture or a page, by the file's extension."""
         from diffsep.report.saving import save
 
         save("explanation", self, path, self.model.inputs)

@@ -1,6 +1,7 @@
 """How the exact functions receive their model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -23,7 +24,16 @@ class Call(NamedTuple):
 
 
 # While this holds a list, the outermost calls are added to it. A witness reports them.
-recorded_calls: ContextVar[list[Call] | None] = ContextVar("recorded_calls", default=None)
+_calls: ContextVar[list[Call] | None] = ContextVar("calls", default=None)
+
+
+@contextmanager
+def recording(calls: list[Call] | None) -> Iterator[None]:
+    outer = _calls.set(calls)
+    try:
+        yield
+    finally:
+        _calls.reset(outer)
 
 
 def on_any_model(
@@ -34,13 +44,10 @@ def on_any_model(
     @wraps(function)
     def loading(model: ModelLike, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         loaded = exact_model(model)
-        if (calls := recorded_calls.get()) is None:
+        if (calls := _calls.get()) is None:
             return function(loaded, *args, **kwargs)
-        outer = recorded_calls.set(None)
-        try:
+        with recording(None):
             result = function(loaded, *args, **kwargs)
-        finally:
-            recorded_calls.reset(outer)
         calls.append(Call(function, loaded, args, kwargs, result))
         return result
 

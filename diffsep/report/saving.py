@@ -7,12 +7,15 @@ from typing import Any, Literal
 from diffsep.files import FilePath, check_destination, write_whole
 from diffsep.report.drawing.picture import PICTURE_FORMATS, file_format, require_plot_extra
 
-Report = Literal["graph", "explanation", "trial", "model"]
+Report = Literal["graph", "explanation", "trial", "model", "witness", "identification"]
+_OF_A_GRAPH = ("json", "csv", "dot", "graphml", "dagitty", "tetrad", "tex", *PICTURE_FORMATS, "html")
 FORMATS: dict[Report, tuple[str, ...]] = {
-    "graph": ("json", "csv", "dot", "graphml", "dagitty", "tetrad", *PICTURE_FORMATS, "html"),
-    "explanation": ("json", "txt", *PICTURE_FORMATS, "html"),
-    "model": ("txt", "dagitty", *PICTURE_FORMATS),
-    "trial": ("json", "txt", "html"),
+    "graph": _OF_A_GRAPH,
+    "explanation": ("json", "txt", "tex", *PICTURE_FORMATS, "html"),
+    "trial": ("json", "txt", "tex", "html"),
+    "model": ("txt", "dagitty", "tex", *PICTURE_FORMATS),
+    "witness": ("tex", *PICTURE_FORMATS),
+    "identification": ("txt", *_OF_A_GRAPH),
 }
 
 
@@ -20,7 +23,7 @@ def check_output(report: Report, path: FilePath, inputs: Iterable[FilePath] = ()
     """Refuse, before any work, what `save` would refuse after it. Returns the format."""
     check_destination(path, inputs)
     kind = file_format(path, FORMATS[report])
-    if kind in (*PICTURE_FORMATS, "html"):
+    if kind in (*PICTURE_FORMATS, "html", "tex"):
         require_plot_extra()
     return kind
 
@@ -32,6 +35,8 @@ def save(report: Report, result: Any, path: FilePath, inputs: Iterable[FilePath]
         content = result.plot().render(kind)
     elif kind == "html":
         content = importlib.import_module(f"diffsep.report.{report}.page").html(result, whole=True)
+    elif kind == "tex":
+        content = importlib.import_module("diffsep.report.tex.documents").document(report, result)
     elif kind in ("json", "txt"):
         content = (result.to_json() if kind == "json" else str(result)).rstrip("\n") + "\n"
     elif report == "model":

@@ -2,7 +2,7 @@
 
 import random
 from fractions import Fraction
-from itertools import combinations, permutations, product
+from itertools import combinations, combinations_with_replacement, permutations, product
 
 import networkx as nx
 import numpy as np
@@ -32,7 +32,7 @@ def queries(nodes):
     ]
 
 
-def questions(nodes):
+def questions(nodes, *, identifiable=True):
     pairs, every = list(permutations(range(nodes), 2)), queries(nodes)
     yield from ((kind, node) for kind in ("target", "noise") for node in range(nodes))
     yield from ((kind, *pair) for kind in ("differs", "compelled", "ancestor") for pair in pairs)
@@ -43,6 +43,13 @@ def questions(nodes):
         ("equal", measure, *q) for measure in ("coefficient", "information", "covariance") for q in every
     )
     yield from (("equal", "covariance", x, x, z) for x, _, z in every)
+    yield from (("adjusts", *query, graph) for query in every for graph in (1, 2))
+    if nodes <= 4:  # these take expressions in a single model
+        yield from (("equal", "effect", *pair, 0) for pair in pairs)
+        for x, y in combinations_with_replacement(range(nodes), 2):
+            yield "equal", "precision", x, y, (1 << nodes) - 1 & ~(1 << x | 1 << y)
+    if identifiable:
+        yield from (("identified", *pair) for pair in pairs)
     yield from (("keeps", name, *pair) for name in ALGORITHMS for pair in combinations(range(nodes), 2))
     yield from (("draws", name, *pair) for name in ALGORITHMS for pair in pairs)
 
@@ -75,10 +82,39 @@ def test_random_structures(space, count):
     assert_tied(space, space.drawn(0, count, seed=1), questions(space.nodes))
 
 
+@pytest.mark.parametrize(
+    "space",
+    [
+        Space(3, KINDS, changed_noise=True, hidden=2),
+        Space(4, KINDS, changed_noise=True, two_orders=True),
+        Space(3, KINDS, coefficients=NUMBERS, hidden=1, two_orders=True),
+    ],
+)
+@pytest.mark.parametrize("count", [15, pytest.param(150, marks=pytest.mark.slow)])
+def test_wider_scopes(space, count):
+    assert_tied(space, space.drawn(0, count, seed=6), questions(space.nodes, identifiable=False))
+
+
+def test_a_naming_is_the_renamed_model():
+    space = Space(4, KINDS, changed_noise=True)
+    batch = BatchFacts(space, space.drawn(0, 12, seed=7), Reading()).named((2, 0, 3, 1))
+    for index in range(batch.count):
+        single = ModelFacts(batch.model(index), None)
+        assert [q for q in questions(4) if batch.answer(q) >> index & 1 != single.answer(q)] == []
+
+
 @pytest.mark.parametrize("reading", Reading.all(), ids=str)
-@pytest.mark.parametrize(("nodes", "count"), [(5, 25), pytest.param(6, 300, marks=pytest.mark.slow)])
-def test_diff_separation_under_every_reading(reading, nodes, count):
-    space = Space(nodes, KINDS, max_changes=3)
+@pytest.mark.parametrize(
+    ("nodes", "count", "two_orders"),
+    [
+        (5, 25, False),
+        (4, 30, True),
+        pytest.param(6, 300, False, marks=pytest.mark.slow),
+        pytest.param(5, 100, True, marks=pytest.mark.slow),
+    ],
+)
+def test_diff_separation_under_every_reading(reading, nodes, count, two_orders):
+    space = Space(nodes, KINDS, max_changes=3, two_orders=two_orders)
     assert_tied(
         space, space.drawn(0, count, seed=2), (("diff_separated", *q) for q in queries(nodes)), reading
     )

@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import product
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -53,3 +54,26 @@ def test_sizes_are_those_of_ordered_structures():
 def test_each_structure_is_a_different_model():
     space = SPACES[1]
     assert len({space.model(s) for s in listed(space)}) == space.size
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        Space(3, KINDS, two_orders=True),
+        Space(3, ("only=2",), changed_noise=True, max_changes=2, two_orders=True),
+        Space(2, KINDS, hidden=1, two_orders=True),
+    ],
+)
+def test_two_orders_give_just_the_choices_with_no_cycle(space):
+    def is_acyclic(structure):
+        arrows = [
+            a for options, d in zip(space.slots, structure, strict=True) for a in space.arrows(options[d], 2)
+        ]
+        return nx.is_directed_acyclic_graph(nx.DiGraph(arrows))
+
+    expected = list(filter(is_acyclic, listed(space)))
+    assert space.size == len(expected)
+    assert list(map(tuple, space.between(0, space.ranks).T.tolist())) == expected
+    drawn = set(map(tuple, space.drawn(0, 60_000, seed=1).T.tolist()))
+    assert 0.9 * space.size < len(drawn)
+    assert drawn <= set(expected)

@@ -144,7 +144,10 @@ def test_a_conjecture_on_models_counts_like_the_built_in_claim(options):
     assert mine.violations > 0
     assert (mine.premise_held, mine.violations) == (built_in.premise_held, built_in.violations)
     assert mine.witness.model == built_in.witness.model
-    assert mine.witness.facts == built_in.witness.facts[1:]
+    separated, equal, values = mine.witness.facts
+    assert str(separated).startswith("is_diff_separated(model, ")
+    assert str(equal).endswith("gives False")
+    assert values == built_in.witness.facts[1]
 
 
 def test_a_violation_that_no_numbers_show_keeps_its_symbols(capsys):

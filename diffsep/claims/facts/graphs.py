@@ -1,11 +1,11 @@
 """Definitions 2 to 4 and the invariance criterion, restated for a whole batch of structures.
 
-Nodes are positions in the causal order, so an edge points from its smaller end to its larger. A conditioning
-set is an integer with a bit for each node. Tests tie all of this to the public functions.
+Nodes are positions, and a conditioning set is an integer with a bit for each node. Most edges point from
+their smaller end to their larger, which makes the loops short. Tests tie all of this to the public functions.
 """
 
 from functools import cache
-from itertools import product
+from itertools import permutations, product
 
 from diffsep.claims.facts.bits import Bits, union
 from diffsep.separation.reading import Reading
@@ -14,15 +14,18 @@ Adjacency = list[list[Bits]]
 
 
 class Graph:
-    """One DAG in each structure. The symmetric `edges[u][v]` holds the structures that join u and v."""
+    """One directed graph in each structure. `edges[u][v]` holds the structures that have u -> v."""
 
     def __init__(self, edges: Adjacency, everyone: Bits) -> None:
         self.edges, self.everyone, self.nodes = edges, everyone, range(len(edges))
+        self.children = [[(v, edges[u][v]) for v in self.nodes if edges[u][v]] for u in self.nodes]
+        self.parents = [[(u, edges[u][v]) for u in self.nodes if edges[u][v]] for v in self.nodes]
+        self._is_ordered = all(u < v for u in self.nodes for v, _ in self.children[u])
         # reaches[u][v]: v is a descendant of u, or u itself
-        self.reaches = [[everyone if u == v else 0 for v in self.nodes] for u in self.nodes]
-        for u in self.nodes:
-            for v in self.nodes[u + 1 :]:
-                self.reaches[u][v] = union(self.reaches[u][w] & edges[w][v] for w in range(u, v))
+        self.reaches = [[everyone if u == v else edges[u][v] for v in self.nodes] for u in self.nodes]
+        for via, u, v in permutations(self.nodes, 3):
+            if self.reaches[u][via] and self.reaches[via][v]:
+                self.reaches[u][v] |= self.reaches[u][via] & self.reaches[via][v]
         self._connected: dict[tuple[int, int], tuple[list[Bits], list[Bits]]] = {}
 
     def connected(self, start: int, given: int) -> tuple[list[Bits], list[Bits]]:
@@ -30,17 +33,27 @@ class Graph:
         if (start, given) not in self._connected:
             variables = [self.everyone if node == start else 0 for node in self.nodes]
             noises, before = variables.copy(), None
-            while noises != before:  # Bayes-Ball: up to the parents, and then down to the children
-                before = noises.copy()
+            # Bayes-Ball: up to the parents, and then down to the children.
+            while before != (before := noises + ([] if self._is_ordered else variables)):
                 for u in reversed(self.nodes):
                     if not given >> u & 1:
-                        noises[u] |= union(noises[v] & self.edges[u][v] for v in self.nodes[u + 1 :])
+                        noises[u] |= union(noises[v] & edge for v, edge in self.children[u])
                         variables[u] |= noises[u]
                 for v in self.nodes:
-                    arriving = union(variables[u] & self.edges[u][v] for u in range(v) if variables[u])
+                    arriving = union(variables[u] & edge for u, edge in self.parents[v] if variables[u])
                     (noises if given >> v & 1 else variables)[v] |= arriving
             self._connected[start, given] = variables, noises
         return self._connected[start, given]
+
+    def adjusts(self, cause: int, outcome: int, given: int) -> Bits:
+        """The adjustment criterion."""
+        first_steps = [edge & self.reaches[child][outcome] for child, edge in enumerate(self.edges[cause])]
+        forbidden = union(
+            step & self.reaches[v][z] for v, step in enumerate(first_steps) for z in members(given)
+        )
+        edges = self.edges.copy()
+        edges[cause] = [edge ^ step for edge, step in zip(edges[cause], first_steps, strict=True)]
+        return self.everyone ^ (forbidden | Graph(edges, self.everyone).connected(cause, given)[0][outcome])
 
 
 class GraphFacts:
@@ -54,15 +67,12 @@ class GraphFacts:
         either = [[a | b for a, b in zip(*rows, strict=True)] for rows in zip(first, second, strict=True)]
         self.union = Graph(either, everyone)
         self.nodes = self.union.nodes
-        self.targets = [union(differs[v][:v]) for v in self.nodes]
+        self.targets = [union(differs[u][v] for u in self.nodes if u != v) for v in self.nodes]
         self._path_graphs = self.environments if reading.per_environment else (self.union,)
         # Definition 2: an inner node has a target among its ancestors.
-        self._below_target = [
-            union(
-                self.targets[u] & self.union.reaches[u][v] for u in range(v + (not reading.strict_ancestors))
-            )
-            for v in self.nodes
-        ]
+        below = [union(self.targets[u] & self.union.reaches[u][v] for u in self.nodes) for v in self.nodes]
+        strictly = [union(below[u] & edge for u, edge in self.union.parents[v]) for v in self.nodes]
+        self._below_target = strictly if reading.strict_ancestors else below
         self._unseparated: dict[tuple[int, int], list[Bits]] = {}
         self._joined: dict[int, list[Bits]] = {}
         self._fed: dict[tuple[Graph, int, int], list[Bits]] = {}
@@ -95,24 +105,29 @@ class GraphFacts:
         joined = [self._clause_2(v, given) if self.reading.endpoints else 0 for v in self.nodes]
         as_end = [(joined[v], joined[v] | self._clause_3(v, given)) for v in self.nodes]
 
+        steps = [
+            [(u, edge, True, self.differs[u][v]) for u, edge in graph.parents[v]]
+            + [(w, edge, False, self.differs[v][w]) for w, edge in graph.children[v]]
+            for v in self.nodes
+        ]
         found = [0] * len(self.nodes)
         paths = {(1 << start, start, False): (self.everyone, 0)}  # by nodes, last node, and whether entered
         while paths:
             longer: dict[tuple[int, int, bool], tuple[Bits, Bits]] = {}
             for (visited, last, entered), (active, relevant) in paths.items():
                 found[last] |= relevant | active & as_end[last][entered]
-                for node, edge in enumerate(graph.edges[last]):
-                    collider = entered and node < last
+                for node, edge, upwards, changed in steps[last]:
+                    collider = entered and upwards
                     if visited >> node & 1 or (given >> last & 1 and not collider):
                         continue
                     if step := active & edge & opened[last] if collider else active & edge:
                         inner = as_collider[last] if collider else as_non_collider[last]
-                        here = as_end[last][node < last] if last == start else inner
-                        key = visited | 1 << node, node, last < node
+                        here = as_end[last][upwards] if last == start else inner
+                        key = visited | 1 << node, node, not upwards
                         old = longer.get(key, (0, 0))
                         longer[key] = (
                             old[0] | step,
-                            old[1] | step & (relevant | here | self.differs[last][node]),
+                            old[1] | step & (relevant | here | changed),
                         )
             paths = longer
         return found
@@ -156,7 +171,7 @@ class GraphFacts:
         if (graph, start, given) not in self._fed:
             connected = graph.connected(start, given)[0]
             self._fed[graph, start, given] = [
-                union(connected[u] & graph.edges[u][v] & self.differs[u][v] for u in range(v))
+                union(connected[u] & edge & self.differs[u][v] for u, edge in graph.parents[v])
                 for v in self.nodes
             ]
         return self._fed[graph, start, given]

@@ -8,7 +8,8 @@ from diffsep.compiled import kernel
 Integers = NDArray[np.int64]
 
 PRIME = 2**61 - 1
-COEFFICIENT, SQUARED_CORRELATION, RESIDUAL_COVARIANCE = range(3)
+BACKWARDS = 2**61  # added to the coefficient of an edge that points from the later node to the earlier
+COEFFICIENT, SQUARED_CORRELATION, RESIDUAL_COVARIANCE, PRECISION, TOTAL_EFFECT = range(5)
 
 
 @kernel
@@ -61,8 +62,7 @@ def compare(
                 stale |= seen[env, line, slot] ^ parameter
                 seen[env, line, slot] = parameter
             if stale:
-                _covariance(seen[env, line], partial[0])
-                _measures(partial, queries, measure, values[env, line])
+                _measures(seen[env, line], partial, queries, measure, values[env, line])
         first, second, bit = values[0, lines[0]], values[1, lines[1]], 1 << (structure & 63)
         for query in range(len(word)):
             word[query] |= bit if first[query] == second[query] else 0
@@ -73,22 +73,52 @@ def compare(
 
 
 @kernel
-def _covariance(parameters: Integers, covariance: Integers) -> None:
-    """From the noise variances, followed by the coefficients of the pairs in lexicographic order."""
+def _covariance(parameters: Integers, only_noise: int, covariance: Integers) -> None:
+    """From the noise variances, followed by the coefficients of the pairs in lexicographic order.
+
+    If `only_noise` is a node, its noise has variance 1 and the others have none.
+    """
     nodes = len(covariance)
-    for v in range(nodes):
-        for other in range(v + 1):
-            total = parameters[v] if other == v else 0
-            for u in range(v):
-                beta = parameters[nodes + u * (2 * nodes - u - 3) // 2 + v - 1]
-                total = _reduced(total + _times(beta, covariance[u, other]))
-            covariance[v, other] = covariance[other, v] = total
+    betas, slot = np.zeros((nodes, nodes), np.int64), nodes
+    for u in range(nodes):
+        for v in range(u + 1, nodes):
+            if parameters[slot] < BACKWARDS:
+                betas[v, u] = parameters[slot]
+            else:
+                betas[u, v] = parameters[slot] - BACKWARDS
+            slot += 1
+    order, done, placed = np.empty(nodes, np.int64), 0, 0
+    while placed < nodes:
+        for v in range(nodes):
+            is_ready = not done >> v & 1
+            for u in range(nodes):
+                is_ready = is_ready and (betas[v, u] == 0 or done >> u & 1 == 1)
+            if is_ready:
+                order[placed] = v
+                noise = parameters[v] if only_noise == nodes else int(v == only_noise)
+                for other in order[: placed + 1]:
+                    total = noise if other == v else 0
+                    for u in order[:placed]:
+                        if betas[v, u]:
+                            total = _reduced(total + _times(betas[v, u], covariance[u, other]))
+                    covariance[v, other] = covariance[other, v] = total
+                done, placed = done | 1 << v, placed + 1
 
 
 @kernel
-def _measures(partial: Integers, queries: Integers, measure: int, values: Integers) -> None:
+def _measures(
+    parameters: Integers, partial: Integers, queries: Integers, measure: int, values: Integers
+) -> None:
     """Condition on every set without dividing, and then invert all the denominators at the cost of one."""
     sets, nodes, _ = partial.shape
+    if measure == TOTAL_EFFECT:
+        for query in range(len(queries)):
+            cause = queries[query, 1]
+            if query == 0 or cause != queries[query - 1, 1]:
+                _covariance(parameters, cause, partial[0])
+            values[query] = partial[0, queries[query, 0], cause]
+        return
+    _covariance(parameters, nodes, partial[0])
     scale = np.ones(sets, np.int64)  # partial[given] is the residuals' covariance times scale[given]
     for last in range(nodes):
         for before in range(1 << last):
@@ -100,6 +130,17 @@ def _measures(partial: Integers, queries: Integers, measure: int, values: Intege
                         through = _times(partial[before, x, last], partial[before, y, last])
                         entry = _reduced(_times(partial[before, x, y], pivot) + PRIME - through)
                         partial[given, x, y] = partial[given, y, x] = entry
+
+    if measure == PRECISION:  # up to its sign
+        for query in range(len(queries)):
+            x, y, given = queries[query, 0], queries[query, 1], queries[query, 2]
+            above, below = scale[given], partial[given, x, x]
+            if x != y:
+                shared = partial[given, x, y]
+                above = _times(above, shared)
+                below = _reduced(_times(below, partial[given, y, y]) + PRIME - _times(shared, shared))
+            values[query] = _times(above, _inverse(below))
+        return
 
     inverse = np.empty((sets, nodes), np.int64)
     product = 1

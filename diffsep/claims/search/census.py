@@ -5,11 +5,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from diffsep.claims.facts.batch import BatchFacts
 from diffsep.claims.search.checkpoint import Checkpoint
 from diffsep.claims.search.scope import Scope
-from diffsep.claims.search.tally import Tally, tally_batch
+from diffsep.claims.search.tally import Tally, tally_batch, views
 from diffsep.claims.statements.catalog import CLAIMS
 from diffsep.claims.statements.claim import Claim
 from diffsep.errors import LimitError
@@ -20,6 +21,7 @@ from diffsep.progress import duration, log, progress
 MAX_SECONDS = 2 * 86_400
 _ANNOUNCE_SECONDS = 60
 _CHUNK_SECONDS = 1.0
+_NAMINGS_TIMED = 4
 _CHUNK_BITS = 2**26  # structures times queries: the size of one table of facts
 _MOST_PER_SECOND = 1e8  # far above any worker's speed, to refuse the hopeless without timing anything
 
@@ -33,7 +35,7 @@ def count(
     checkpoint: FilePath | None = None,
 ) -> list[Tally]:
     """Each claim's tally over the scope. It depends on neither the workers nor the size of the chunks."""
-    total = scope.structures
+    total = scope.ranks
     with Checkpoint(checkpoint, claims, scope) as state, progress("Trying claims", total) as advance:
         advance(state.done)
         if state.done < total:
@@ -54,14 +56,14 @@ def count(
 
 
 def _tally_chunk(claims: Sequence[Claim], scope: Scope, chunk: range) -> tuple[int, list[Tally]]:
-    return len(chunk), tally_batch(claims, scope.space, scope.batch(chunk.start, chunk.stop), scope.reading)
+    return len(chunk), tally_batch(claims, scope, scope.batch(chunk.start, chunk.stop), chunk.start)
 
 
 def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, resumable: bool) -> int:
     """The size of a chunk. Announces a long run, and refuses one that would take days."""
-    queries = math.perm(scope.nodes, 2) << scope.nodes - 2
+    queries = math.perm(scope.space.width, 2) << scope.space.width - 2
     largest = min(remaining, _CHUNK_BITS // queries, _CHUNK_BITS // (64 if scope.is_exhaustive else 4096))
-    if largest == remaining and scope.nodes <= 5 and all(claim in CLAIMS.values() for claim in claims):
+    if largest == remaining and scope.space.width <= 5 and all(claim in CLAIMS.values() for claim in claims):
         return largest
     if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
         raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
@@ -80,14 +82,10 @@ def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, fl
     _tally_chunk([CLAIMS["proposition-2"]], replace(scope, nodes=2), range(1))  # compiles and loads
     size, before = 1, 0.0
     while True:
-        start = (scope.structures - size) * 37 // 101  # the first structures have few edges
-        started = time.process_time()
-        facts = BatchFacts(scope.space, scope.batch(start, start + size), scope.reading)
-        for claim in claims:
-            claim.judge(facts)
-        seconds = time.process_time() - started
+        start = (scope.ranks - size) * 37 // 101  # the first structures have few edges
+        seconds, one_by_one = _timed(claims, scope, start, size)
         # A larger chunk costs less for each structure, unless the predicates look at models one by one.
-        if facts.models and size > 1 and seconds > _CHUNK_SECONDS / 2:
+        if one_by_one and size > 1 and seconds > _CHUNK_SECONDS / 2:
             return size, seconds / size
         if size == largest or (size > 8 and seconds > _CHUNK_SECONDS):
             # Carry the last step's growth on to a whole chunk.
@@ -96,9 +94,26 @@ def _probe(claims: Sequence[Claim], scope: Scope, largest: int) -> tuple[int, fl
         size, before = min(largest, size * 8), seconds
 
 
+def _timed(claims: Sequence[Claim], scope: Scope, start: int, size: int) -> tuple[float, bool]:
+    """The seconds that a chunk takes, judged from a few namings, and whether a predicate read a model."""
+    started = time.process_time()
+    if not (digits := scope.batch(start, start + size)).size:
+        return 0, False
+    laps, one_by_one = [], False
+    for view, tried in islice(
+        views(claims, scope, BatchFacts(scope.space, digits, scope.reading), start), _NAMINGS_TIMED
+    ):
+        for index in tried:
+            claims[index].judge(view)
+        laps.append(time.process_time() - started)
+        one_by_one |= view.read_model
+    untimed = len(scope.all_namings) - len(laps) if len(laps) == _NAMINGS_TIMED else 0
+    return laps[-1] + (untimed and untimed * (laps[-1] - laps[-3]) / 2), one_by_one
+
+
 def _refusal(structures: int, length: str, workers: int) -> str:
     return (
         f"Trying {structures:.2g} structures would take {length} on {workers} worker{'s' * (workers != 1)}. "
-        "Name fewer claims, narrow the scope (--nodes, --kinds, --max-changes), draw fewer at random "
-        "(--search random, --samples), or add workers (--jobs, --scheduler)."
+        "Name fewer claims, narrow the scope (--nodes, --kinds, --max-changes, --namings), draw fewer "
+        "at random (--search random, --samples), or add workers (--jobs, --scheduler)."
     )

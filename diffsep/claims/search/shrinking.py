@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from diffsep.claims.facts.batch import BatchFacts
 from diffsep.claims.facts.space import Space
 from diffsep.claims.search.census import count
 from diffsep.claims.search.scope import Scope
-from diffsep.claims.search.tally import Specimen, tally_batch
+from diffsep.claims.search.tally import Specimen, tally_batch, views
 from diffsep.claims.statements.claim import Claim
+from diffsep.model.model import Model
 
 Structure = tuple[int, ...]
 
@@ -27,14 +29,20 @@ def smallest(claims: Sequence[Claim], found: Sequence[Specimen], scope: Scope) -
     return best
 
 
+def violating_model(claim: Claim, specimen: Specimen, scope: Scope) -> Model:
+    """The specimen under the first naming that breaks the claim, without hidden nodes that have no edge."""
+    scope = replace(scope, nodes=specimen.nodes)
+    facts = BatchFacts(scope.space, np.array([specimen.digits], np.uint8).T, scope.reading)
+    model = next((view for view, _ in views([claim], scope, facts) if claim.judge(view)[1]), facts).model(0)
+    return Model((n for n in model.nodes.values() if not n.latent or model.outgoing[n.name]), model.edges)
+
+
 def _shrunk(claim: Claim, specimen: Specimen, scope: Scope) -> Specimen:
     """Step to the smallest neighbour that still violates the claim, until there is none."""
     while True:
         for space, candidates in _neighbourhoods(replace(scope.space, nodes=specimen.nodes), specimen.digits):
-            digits = np.array(candidates, np.uint8).T
-            if scope.max_changes is not None:
-                digits = digits[:, space.change_counts(digits) <= scope.max_changes]
-            better = tally_batch([claim], space, digits, scope.reading)[0].smallest
+            digits = space.admitted(np.array(candidates, np.uint8).T)
+            better = tally_batch([claim], replace(scope, nodes=space.nodes), digits)[0].smallest
             if better is not None and better < specimen:
                 specimen = better
                 break
@@ -47,7 +55,7 @@ def _neighbourhoods(space: Space, structure: Structure) -> Iterator[tuple[Space,
     smaller = replace(space, nodes=space.nodes - 1)
     dropped = [
         tuple(digit for digit, ends in zip(structure, space.ends, strict=True) if node not in ends)
-        for node in range(space.nodes)
+        for node in range(space.hidden, space.width)
     ]
     if smaller.nodes >= 2:
         yield smaller, dropped

@@ -7,14 +7,15 @@ the others wait for another run. So a predicate runs once for each distinct seri
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
-from itertools import combinations
-from typing import TYPE_CHECKING
+from itertools import combinations, permutations
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from diffsep.errors import ModelError, require_choice
 from diffsep.model.model import Given, Model, check_environment
 from diffsep.model.parts import Node
+from diffsep.separation.reading import default_reading
 
 if TYPE_CHECKING:
     from diffsep.claims.facts.bits import Bits
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
     from diffsep.discovery.options import ColliderRule
     from diffsep.separation.reading import Reading
 
+Answer = TypeVar("Answer")
 Names = tuple[str, ...]
+# The name of a built-in algorithm, or a function from an `Oracle` to a graph.
+Algorithm = str | Callable[[Any], object]
 
 # Each algorithm's measure and collider rule.
 ALGORITHMS: dict[str, tuple[str, ColliderRule]] = {
@@ -56,6 +60,7 @@ class Case:
     def model(self) -> Model:
         """The `Model`, for any function of diffsep. With it, a predicate runs once for each structure."""
         last = self.members.bit_length() - 1
+        self._facts.read_model = True
         self._split(1 << last)
         return self._facts.model(last)
 
@@ -79,6 +84,22 @@ class Case:
         """Whether the arrow is in D's CPDAG."""
         return self._ask("compelled", *self._positions((source, target))[:2])
 
+    def is_identified(self, source: str, target: str, *, by_definition: bool = False) -> bool:
+        """Whether the arrow is in the D of every equivalent structure, as `identify` decides it.
+
+        With `by_definition`, the parameters of every order are counted instead.
+        """
+        question = "identified_by_definition" if by_definition else "identified"
+        return self._ask(question, *self._positions((source, target))[:2])
+
+    def is_pair_identified(self, x: str, y: str) -> bool:
+        """Whether every order with the fewest parameters agrees with D on whether the two are adjacent."""
+        return self._ask("pair_identified", *self._positions((x, y))[:2])
+
+    def equivalents_connected(self) -> bool:
+        """Whether reversals of one edge at a time, which keep the size, join all equivalent structures."""
+        return self._ask("equivalents_connected")
+
     def is_target(self, node: str) -> bool:
         """Whether the node has an incoming edge in D."""
         return self._ask("target", self._positions((node,))[0])
@@ -93,6 +114,13 @@ class Case:
     def is_d_separated(self, x: str, y: str, given: Given = (), *, env: int | None = None) -> bool:
         """In G1 ∪ G2, or in the graph of one environment."""
         return self._ask("d_separated", *self._positions((x, y), given), _graph(env))
+
+    def is_adjustment_set(self, response: str, *, of: str, given: Given = (), env: int | None = None) -> bool:
+        """Whether adjusting for the set yields the total effect in both environments, or in one."""
+        query = self._positions((response, of), given)
+        return all(
+            self._ask("adjusts", *query, graph) for graph in ([_graph(env)] if env is not None else [1, 2])
+        )
 
     def is_diff_separated(self, x: str, y: str, given: Given = ()) -> bool:
         """By Definition 4, under the trial's reading."""
@@ -123,22 +151,50 @@ class Case:
         position, conditioned = self._positions((x,), given)
         return self._ask("equal", "covariance", position, position, conditioned)
 
-    def keeps(self, algorithm: str, x: str, y: str) -> bool:
+    def total_effect_equal(self, response: str, *, of: str) -> bool:
+        """By exact algebra."""
+        return self._ask("equal", "effect", *self._positions((response, of)))
+
+    def precision_equal(self, x: str, y: str) -> bool:
+        """Whether this entry of the inverse covariance matrix is equal. x may be y."""
+        others = [name for name in self.variables if name not in (x, y)]
+        *pair, rest = self._positions((x,) if x == y else (x, y), others)
+        return self._ask("equal", "precision", pair[0], pair[-1], rest)
+
+    def keeps(self, algorithm: Algorithm, x: str, y: str) -> bool:
         """Whether the pair is joined in the output of an algorithm that has perfect tests.
 
-        `algorithm` is "idi", or LDiffPC's collider rule: "first", "lemma-2" or "conservative".
+        `algorithm` is "idi", or LDiffPC's collider rule: "first", "lemma-2" or "conservative". It may also
+        be a function of your own, from an `Oracle` to a graph.
         """
-        require_choice("algorithm", algorithm, ALGORITHMS)
+        check_algorithm_name(algorithm)
         return self._ask("keeps", algorithm, *sorted(self._positions((x, y))[:2]))
 
-    def draws(self, algorithm: str, source: str, target: str) -> bool:
+    def draws(self, algorithm: Algorithm, source: str, target: str) -> bool:
         """Whether the arrow is in the output of an algorithm, named as for `keeps`."""
-        require_choice("algorithm", algorithm, ALGORITHMS)
+        check_algorithm_name(algorithm)
         return self._ask("draws", algorithm, *self._positions((source, target))[:2])
 
-    def satisfies(self, claim: Claim) -> bool:
-        """Whether another claim holds throughout this structure."""
+    def satisfies(self, claim: Claim | str) -> bool:
+        """Whether another claim, or the built-in one with this id, holds throughout this structure."""
+        if not hasattr(claim, "judge"):
+            from diffsep.claims.statements.catalog import built_in
+
+            claim = built_in(claim)
         return self._ask("satisfies", claim)
+
+    def always(self, predicate: Callable[[Case], object]) -> bool:
+        """Whether `predicate(other)` holds for every structure of the scope that has the same D as this one.
+
+        The others may have any causal order that suits D.
+        """
+        pairs = permutations(range(len(self.variables)), 2)
+        arrows = frozenset(pair for pair in pairs if self._ask("differs", *pair))
+        return self._facts.exception(arrows, predicate) is None
+
+    def sometimes(self, predicate: Callable[[Case], object]) -> bool:
+        """Whether `predicate(other)` holds for some structure of the scope with the same D as this one."""
+        return not self.always(lambda other: not _boolean(predicate(other)))
 
     def _positions(self, names: Names, given: Given = ()) -> tuple[int, ...]:
         hashable = given if given is None or isinstance(given, str) else tuple(given)
@@ -153,6 +209,44 @@ class Case:
             self._waiting.append(self.members ^ yes)
             self.members = yes
         return bool(yes)
+
+
+def where(predicate: Callable[[Case], object], facts: Facts, among: Bits) -> Bits:
+    """The structures `among` these in which a predicate is true."""
+    true = 0
+    for answer, members in answers(lambda case: _boolean(predicate(case)), facts, among):
+        true |= members if answer else 0
+    return true
+
+
+def answers(function: Callable[[Case], Answer], facts: Facts, among: Bits) -> Iterator[tuple[Answer, Bits]]:
+    """Run a function once for each distinct series of answers. Each result comes with its structures."""
+    waiting = [among] if among else []
+    while waiting:
+        case = Case(facts, waiting.pop(), waiting)
+        outer = default_reading.set(facts.reading)  # for public functions that are called on `case.model`
+        try:
+            answer = function(case)
+        except Exception as error:
+            vars(error).setdefault("failed_in", case.model)  # for the claim's message
+            raise
+        finally:
+            default_reading.reset(outer)
+        yield answer, case.members
+
+
+def check_algorithm_name(algorithm: Algorithm) -> None:
+    if not callable(algorithm):
+        require_choice("algorithm", algorithm, ALGORITHMS)
+
+
+def _boolean(answer: object) -> bool:
+    """Python's, NumPy's or sympy's True or False. Anything else is true or false by accident."""
+    if isinstance(answer, bool) or type(answer).__name__ in ("bool", "BooleanTrue", "BooleanFalse"):
+        return bool(answer)
+    hint = " Wrap it in any() or all()." if isinstance(answer, Iterable) else ""
+    shown = "None" if answer is None else f"a value of type {type(answer).__name__}"
+    raise TypeError(f"the predicate returned {shown}, not True or False.{hint}")
 
 
 @lru_cache(1024)

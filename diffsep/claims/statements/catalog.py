@@ -15,6 +15,7 @@ from frozendict import frozendict
 
 from diffsep.claims.statements.case import Case, Names
 from diffsep.claims.statements.claim import Claim, Predicate
+from diffsep.errors import require_choice
 
 
 def _equal(case: Case, x: str, y: str, given: Names) -> bool:
@@ -81,12 +82,14 @@ def _with_and_without(assumption: Claim, name: str, claim: Claim) -> Iterator[Cl
 DIFF_FAITHFULNESS = Claim(
     id="diff-faithfulness",
     source="LDiffPC, Assumption 3",
+    is_assumption=True,
     statement="r(Y ~ X | Z) is equal if and only if Z diff-separates X and Y.",
     conclusion=lambda case, x, y, given: case.is_diff_separated(x, y, given) == _equal(case, x, y, given),
 )
 INTERVENTIONAL_FAITHFULNESS = Claim(
     id="interventional-faithfulness",
     source="IDI, section 2.2",
+    is_assumption=True,
     statement="The mutual information of a target and each of its ancestors changes.",
     over="pairs",
     premise=lambda case, x, y: case.is_target(y) and case.is_ancestor(x, y),
@@ -143,6 +146,7 @@ _CLAIMS = [
     Claim(
         id="diff-faithfulness-if",
         source="LDiffPC, Assumption 3",
+        is_assumption=True,
         statement="r(Y ~ X | Z) is equal if Z diff-separates X and Y.",
         premise=Case.is_diff_separated,
         conclusion=_equal,
@@ -150,6 +154,7 @@ _CLAIMS = [
     Claim(
         id="diff-faithfulness-only-if",
         source="LDiffPC, Assumption 3",
+        is_assumption=True,
         statement="r(Y ~ X | Z) is equal only if Z diff-separates X and Y.",
         premise=_equal,
         conclusion=Case.is_diff_separated,
@@ -287,4 +292,48 @@ _CLAIMS = [
     ),
 ]
 
-CLAIMS = frozendict((claim.id, claim) for claim in _CLAIMS)
+# These compare every order of the variables, so they are tried only when they are named.
+_ON_IDENTIFICATION = [
+    Claim(
+        id="identified-arrows",
+        source="diffsep",
+        statement="An arrow of D is identified unless the noises of both its ends change.",
+        over="pairs",
+        premise=lambda case, x, y: (
+            case.edge_differs(x, y) and not (case.noise_changed(x) and case.noise_changed(y))
+        ),
+        conclusion=lambda case, x, y: case.is_identified(x, y, by_definition=True),
+    ),
+    Claim(
+        id="identified-skeleton",
+        source="diffsep",
+        statement="Every equivalent structure has D's skeleton.",
+        over="pairs",
+        conclusion=Case.is_pair_identified,
+    ),
+    Claim(
+        id="covered-reversals",
+        source="diffsep",
+        statement="Equivalent structures are joined by reversals of covered edges that keep the size.",
+        over="structures",
+        conclusion=Case.equivalents_connected,
+    ),
+    Claim(
+        id="identification-criterion",
+        source="diffsep",
+        statement="The polynomial criterion calls an arrow identified if and only if the definition does.",
+        over="pairs",
+        conclusion=lambda case, x, y: (
+            case.is_identified(x, y) == case.is_identified(x, y, by_definition=True)
+        ),
+    ),
+]
+
+# Built-in claims are counted with names in the causal order. A trial tries `CLAIMS` by default.
+CLAIMS = frozendict((claim.id, replace(claim, namings="causal")) for claim in _CLAIMS)
+BUILT_IN = CLAIMS | {claim.id: replace(claim, namings="causal") for claim in _ON_IDENTIFICATION}
+
+
+def built_in(name: object) -> Claim:
+    require_choice("claim", name, BUILT_IN)
+    return BUILT_IN[str(name)]

@@ -6,16 +6,20 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
+from types import FunctionType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from diffsep.claims.statements.case import Case, Names, subsets
+from diffsep.claims.statements.case import Names, subsets, where
 from diffsep.errors import DiffsepError, OptionError, require_choice
+from diffsep.model.questions import exact_model
 
 if TYPE_CHECKING:
     from diffsep.claims.facts.bits import Bits
     from diffsep.claims.facts.facts import Facts
-    from diffsep.model.model import Model
+    from diffsep.claims.result import Outcome
+    from diffsep.model.model import ModelLike
     from diffsep.separation.reading import ReadingLike
 
 Predicate = Callable[..., object]
@@ -56,6 +60,13 @@ class Claim:
     over
         What else the predicates are called with, in every order of distinct variables: "queries"
         (x, y, given), "pairs" (x, y), "triples" (x, middle, y) or "structures" (nothing).
+    namings
+        "all" tries each structure under every assignment of names to its nodes. With "causal" the names
+        follow the causal order, which is faster, and is enough only if the predicates never compare names.
+    counted
+        Whether the outcome also counts the places where the premise held, and where the claim failed.
+    is_assumption
+        Whether it is assumed and not asserted. Reports then give the share of structures that fail it.
 
     Examples
     --------
@@ -76,6 +87,9 @@ class Claim:
     premise: Predicate | None = None
     conclusion: Predicate
     over: Literal["queries", "pairs", "triples", "structures"] = "queries"
+    namings: Literal["all", "causal"] = "all"
+    counted: bool = False
+    is_assumption: bool = False
 
     def __post_init__(self) -> None:
         if not (self.id and all(isinstance(words, str) for words in (self.id, self.statement, self.source))):
@@ -83,15 +97,25 @@ class Claim:
                 "A claim's id, statement and source must be text, and its id must not be empty."
             )
         require_choice("value of `over`", self.over, _ARGUMENTS)
+        require_choice("value of `namings`", self.namings, ("all", "causal"))
         self._check_arguments("conclusion", self.conclusion)
         if self.premise is not None:
             self._check_arguments("premise", self.premise)
 
-    def holds_in(self, model: Model, *, reading: ReadingLike = None) -> bool:
-        """Whether the claim holds throughout one model, by the public functions and exact algebra."""
+    def holds_in(self, model: ModelLike, *, reading: ReadingLike = None) -> bool:
+        """Whether the claim holds throughout one model, by the public functions and exact algebra.
+
+        It does where its premise never holds. `outcome_in` tells that apart, and says where the claim fails.
+        """
         from diffsep.claims.facts.single import ModelFacts
 
-        return not self.judge(ModelFacts(model, reading))[1]
+        return not self.judge(ModelFacts(exact_model(model), reading))[1]
+
+    def outcome_in(self, model: ModelLike, *, reading: ReadingLike = None) -> Outcome:
+        """The verdict in one model: "vacuous", "holds-in-scope", or "refuted" with a witness."""
+        from diffsep.claims.trial import check
+
+        return check(self, model=model, reading=reading)[self.id]
 
     def places(self, variables: Names) -> Iterator[Place]:
         """Every place, the smallest sets first."""
@@ -102,36 +126,35 @@ class Claim:
         else:
             yield from map(Place, permutations(variables, len(_ARGUMENTS[self.over]) - 1))
 
-    def judge(self, facts: Facts) -> tuple[Bits, Bits]:
+    def judge(self, facts: Facts, among: Bits | None = None) -> tuple[Bits, Bits]:
         """The structures in which the premise holds somewhere, and those in which the claim fails."""
         premised = violated = 0
+        among = facts.everyone if among is None else among
         for place in self.places(facts.variables):
-            held, failed = self.judge_at(place, facts, facts.everyone ^ violated)
+            held, failed = self.judge_at(place, facts, among ^ violated)
             premised, violated = premised | held, violated | failed
         return premised, violated
+
+    def count_places(self, facts: Facts) -> tuple[int, int]:
+        """Over all the structures, the places where the premise holds and those where the claim fails."""
+        judged = [self.judge_at(place, facts, facts.everyone) for place in self.places(facts.variables)]
+        return sum(held.bit_count() for held, _ in judged), sum(failed.bit_count() for _, failed in judged)
 
     def judge_at(self, place: Place, facts: Facts, among: Bits) -> tuple[Bits, Bits]:
         held = among if self.premise is None else self._where(self.premise, place, facts, among)
         return held, held ^ self._where(self.conclusion, place, facts, held)
 
     def _where(self, predicate: Predicate, place: Place, facts: Facts, among: Bits) -> Bits:
-        true, waiting = 0, [among] if among else []
-        while waiting:
-            case = Case(facts, waiting.pop(), waiting)
-            try:
-                answer = predicate(case, *place.arguments)
-                if answer is None:
-                    raise TypeError("the predicate returned None, not True or False")
-                if answer:
-                    true |= case.members
-            except PredicateError:
-                raise
-            except Exception as error:
-                raise PredicateError(
-                    f"The claim {self.id!r} cannot be evaluated at {place.arguments} in "
-                    f"{case.model.notation!r}. {describe_error(error, source_file(predicate))}"
-                ) from error
-        return true
+        arguments = place.arguments
+        try:
+            return where(lambda case: predicate(case, *arguments), facts, among)
+        except PredicateError:
+            raise
+        except Exception as error:
+            raise PredicateError(
+                f"The claim {self.id!r} cannot be evaluated at {arguments} in "
+                f"{vars(error)['failed_in'].notation!r}. {describe_error(error, source_file(predicate))}"
+            ) from error
 
     def _check_arguments(self, role: str, predicate: Predicate) -> None:
         expected = _ARGUMENTS[self.over]
@@ -153,4 +176,11 @@ def describe_error(error: BaseException, filename: str | None) -> str:
 
 
 def source_file(predicate: Predicate | None) -> str | None:
-    return predicate.__code__.co_filename if inspect.isfunction(predicate) else None
+    return next((function.__code__.co_filename for function in reversed(functions_in(predicate))), None)
+
+
+def functions_in(predicate: object) -> list[FunctionType]:
+    """The function itself, or those that a `partial` is made of, such as an algorithm on trial."""
+    if isinstance(predicate, partial):
+        return [function for part in (predicate.func, *predicate.args) for function in functions_in(part)]
+    return [predicate] if isinstance(predicate, FunctionType) else []

@@ -1,5 +1,7 @@
 """The questions behind a violation, and their answers in words."""
 
+import inspect
+import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, islice
 
@@ -8,21 +10,60 @@ from diffsep.claims.facts.single import ModelFacts
 from diffsep.claims.result import Fact
 from diffsep.claims.statements.case import ALGORITHMS, subsets
 from diffsep.claims.statements.claim import Place
+from diffsep.discovery.result import DifferenceGraph
+from diffsep.model.questions import Call
+from diffsep.separation.reading import Reading
 
 _GRAPHS = ("G1 ∪ G2", "G1", "G2")
+_LONGEST_RESULT = 200
 
 
-def supporting_questions(facts: ModelFacts, place: Place) -> list[Asked]:
+def supporting_questions(facts: ModelFacts, place: Place, calls: list[Call]) -> list[Asked]:
     """What the predicates asked, and the comparisons on which an algorithm's output rests."""
     questions = list(facts.answers)
     for algorithm in dict.fromkeys(
         question[1] for question in questions if question[0] in ("keeps", "draws")
     ):
-        questions += _comparisons_behind(facts, algorithm)
+        questions += (
+            facts.asked_by[algorithm] if callable(algorithm) else _comparisons_behind(facts, algorithm)
+        )
+    for call in calls:
+        if call.function.__name__ == "coefficients_equal" and call.model == facts.model():
+            stated = inspect.signature(call.function).bind(call.model, *call.args, **call.kwargs).arguments
+            *pair, given = call.model.query(stated["response"], stated["on"], stated.get("given"))
+            questions.append(("equal", "coefficient", *map(facts.variables.index, pair), _bits(facts, given)))
     if place.given is not None and not any(question[0] == "equal" for question in questions):
         x, y = map(facts.variables.index, place.variables)
         questions.append(("equal", "coefficient", y, x, _bits(facts, place.given)))
     return questions
+
+
+def other_facts(facts: ModelFacts, calls: list[Call]) -> Iterator[Fact]:
+    """What the predicates learned from `case.model`, and from other structures with the same D."""
+    for function, model, args, kwargs, result in calls:
+        subject = "model" if model == facts.model() else repr(model.notation)
+        arguments = [
+            subject,
+            *map(repr, args),
+            *(f"{key}={_argument(value)}" for key, value in kwargs.items()),
+        ]
+        yield Fact(f"{function.__name__}({', '.join(arguments)}) gives {_result(result)}")
+    if facts.read_model and not calls:
+        yield Fact("The conclusion is false of this model, which the predicates read through case.model")
+    for other in facts.exceptions:
+        yield Fact(f"A question about all structures with this D is settled by {other.notation}")
+
+
+def _argument(value: object) -> str:
+    return repr(str(value) if isinstance(value, Reading) else value)
+
+
+def _result(result: object) -> str:
+    if isinstance(result, DifferenceGraph):
+        return _edges(result.directed, result.undirected)
+    if isinstance(result, Iterator):
+        return "an iterator"
+    return textwrap.shorten(str(result).strip().partition("\n")[0], _LONGEST_RESULT)
 
 
 def describe(facts: ModelFacts, questions: Iterable[Asked]) -> dict[Fact, Asked]:
@@ -63,6 +104,8 @@ def _sentence(facts: ModelFacts, question: Asked) -> str:
     match question:
         case "equal", measure, x, y, given:
             quantity = {
+                "effect": f"The total effect of {names[y]} on {names[x]}",
+                "precision": f"The precision entry ({names[x]}, {names[y]})",
                 "coefficient": f"r({names[x]} ~ {names[y]}{bar(given)})",
                 "information": f"Corr({names[x]}, {names[y]}{bar(given)})², and with it the information,",
                 "covariance": f"Var({names[x]}{bar(given)})"
@@ -76,6 +119,19 @@ def _sentence(facts: ModelFacts, question: Asked) -> str:
             return (
                 f"{braced(given)} {does}d-separate{'s' * yes} {names[x]} and {names[y]} in {_GRAPHS[graph]}"
             )
+        case "adjusts", x, y, given, graph:
+            effect = f"the effect of {names[y]} on {names[x]}"
+            return f"{braced(given)} {is_} an adjustment set for {effect} in {_GRAPHS[graph]}"
+        case "identified", *_:
+            return f"identify finds {_result(facts.identification)}"
+        case "identified_by_definition", x, y:
+            return f"{names[x]} -> {names[y]} {is_} in the D of every smallest structure"
+        case "pair_identified", x, y:
+            return (
+                f"The smallest structures {'all' if yes else 'do not all'} agree on {names[x]} - {names[y]}"
+            )
+        case ("equivalents_connected",):
+            return f"Single reversals {'join' if yes else 'do not join'} the smallest structures"
         case "invariant", x, y, given:
             return f"r({names[x]} ~ {names[y]}{bar(given)}) {is_} invariant by the criterion"
         case "edge", x, y, graph:
@@ -91,11 +147,16 @@ def _sentence(facts: ModelFacts, question: Asked) -> str:
         case "differs", *_:
             return f"D has {_edges(facts.model().difference, ())}"
         case "compelled", *_:
-            arrows = {(names[x], names[y]) for (x, y), drawn in facts.cpdag.arrows.items() if drawn}
+            arrows = {(names[x], names[y]) for (x, y), bits in facts.cpdag.arrows.items() if bits}
             return f"D's CPDAG has {_edges(arrows, (sorted(e) for e in facts.model().difference - arrows))}"
     algorithm, output = question[1], facts.output(question[1])
     name = "IDI" if algorithm == "idi" else f'LDiffPC with the collider rule "{algorithm}"'
-    return f"{name} finds {_edges(output.directed, output.undirected)}"
+    drawn = [pair for pair, bits in output.arrows.items() if bits]
+    lines = [
+        pair for pair, bits in output.joined.items() if bits and pair not in drawn and pair[::-1] not in drawn
+    ]
+    found = _edges(*([(names[x], names[y]) for x, y in pairs] for pairs in (drawn, lines)))
+    return f"{'The algorithm' if callable(algorithm) else name} finds {found}"
 
 
 def _edges(directed: Iterable[Iterable[str]], undirected: Iterable[Iterable[str]]) -> str:

@@ -7,36 +7,52 @@ from fractions import Fraction
 
 from diffsep.claims.facts.facts import Asked
 from diffsep.claims.facts.single import ModelFacts
-from diffsep.claims.result import Witness
+from diffsep.claims.facts.space import Space
+from diffsep.claims.result import Fact, Witness
 from diffsep.claims.statements.claim import Claim, Place
-from diffsep.claims.witness.evidence import describe, supporting_questions
+from diffsep.claims.witness.evidence import describe, other_facts, supporting_questions
 from diffsep.claims.witness.script import witness_script
 from diffsep.errors import DiffsepError
 from diffsep.model.model import Model
 from diffsep.model.parts import Edge
+from diffsep.model.questions import Call, recording
 from diffsep.separation.reading import Reading
 
-_ATTEMPTS = 200
+_ATTEMPTS, _SEEDS = 200, 5
+_MOST_SYMBOLIC = 5
 
 
 class ReplayError(DiffsepError):
     """A violation that a search found does not stand up to the public functions."""
 
 
-def replay(claim: Claim, model: Model, reading: Reading) -> Witness:
+def replay(claim: Claim, model: Model, reading: Reading, space: Space | None = None) -> Witness:
     """Confirm the violation with symbolic algebra, and find small numbers that show it."""
-    quick, symbolic = ModelFacts(model, reading), ModelFacts(model, reading, symbolic=True)
+
+    def facts_of(some: Model, symbolic: bool = False) -> ModelFacts:
+        return ModelFacts(some, reading, symbolic=symbolic, space=space)
+
+    # A model that the user gave may be too large for expressions. The exact oracle then stands alone.
+    quick, symbolic = (
+        facts_of(model),
+        facts_of(model, space is not None or len(model.nodes) <= _MOST_SYMBOLIC),
+    )
     place = next((place for place in claim.places(quick.variables) if _fails(claim, place, quick)), None)
-    if place is None or not _fails(claim, place, symbolic):
+    calls: list[Call] = []
+    with recording(calls):
+        is_confirmed = place is not None and _fails(claim, place, symbolic)
+    if place is None or not is_confirmed:
         raise ReplayError(
             f"The search found that {claim.id!r} fails in {model.notation!r}, but symbolic algebra does not "
             "confirm it. Unless its predicates keep state or draw random numbers, this is a bug in diffsep."
         )
-    answers = {question: symbolic.answer(question) for question in supporting_questions(symbolic, place)}
-    numeric = next(
-        (facts for facts in _numberings(model, reading) if _agrees(claim, place, facts, answers)), None
-    )
-    facts = describe(numeric or symbolic, answers)
+    answers = {
+        question: symbolic.answer(question) for question in supporting_questions(symbolic, place, calls)
+    }
+    candidates = map(facts_of, _numberings(model))
+    numeric = next((facts for facts in candidates if _agrees(claim, place, facts, answers)), None)
+    facts: dict[Fact, Asked | None] = dict.fromkeys(other_facts(symbolic, calls))
+    facts |= describe(numeric or symbolic, answers)
     numbers = None if numeric is None else numeric.model()
     script = witness_script(claim, numeric or symbolic, facts)
     return Witness(model, numbers, place.variables, place.given, tuple(facts), script)
@@ -52,10 +68,13 @@ def _agrees(claim: Claim, place: Place, facts: ModelFacts, answers: dict[Asked, 
     )
 
 
-def _numberings(model: Model, reading: Reading) -> Iterator[ModelFacts]:
+def _numberings(model: Model) -> Iterator[Model]:
     """The model with whole numbers: first all ones, a change being from 1 to 2, and then ever larger ones."""
     if not model.unknowns:
-        yield ModelFacts(model, reading)
+        yield model
+        return
+    if model.covariances or model != model.without_numbers():  # what the model states must stay
+        yield from map(model.with_numbers, range(_SEEDS))
         return
     rng = random.Random(0)
     for attempt in range(_ATTEMPTS):
@@ -67,7 +86,7 @@ def _numberings(model: Model, reading: Reading) -> Iterator[ModelFacts]:
         for node in model.nodes.values():
             first, second = two_numbers(plain=attempt < _ATTEMPTS // 2)
             nodes.append(replace(node, variances=(first, second if node.noise_changed else first)))
-        yield ModelFacts(Model(nodes, [_numbered(edge, *two_numbers()) for edge in model.edges]), reading)
+        yield Model(nodes, [_numbered(edge, *two_numbers()) for edge in model.edges])
 
 
 def _numbered(edge: Edge, first: Fraction, other: Fraction) -> Edge:

@@ -9,11 +9,15 @@ from diffsep.claims.statements.claim import Claim
 from diffsep.model.parts import Parameter
 
 _ALGEBRA = '''
-def covariance(env, x, y, given):
-    """Of the residuals of x and y on `given`, where X = BX + e and the noises are independent."""
+def effects(env):
     B = sp.Matrix([[edges[env].get((u, v), 0) for u in names] for v in names])
-    total = (sp.eye(len(names)) - B).inv()
-    S = total * sp.diag(*noises[env]) * total.T
+    return (sp.eye(len(names)) - B).inv()
+
+
+def covariance(env, x, y, given):
+    """Of the residuals of x and y on `given`, where X = BX + e."""
+    shared = sp.Matrix([[covariances[env].get((u, v), 0) for u in names] for v in names])
+    S = effects(env) * (sp.diag(*noises[env]) + shared + shared.T) * effects(env).T
     for z in map(names.index, given):
         S -= S[:, z] * S[z, :] / S[z, z]
     return S[names.index(x), names.index(y)]
@@ -27,6 +31,16 @@ def squared_correlation(env, x, y, given):
     return coefficient(env, x, y, given) * coefficient(env, y, x, given)
 
 
+def effect(env, response, cause, given):
+    return effects(env)[names.index(response), names.index(cause)]
+
+
+def precision(env, x, y, others):
+    if x == y:
+        return 1 / covariance(env, x, x, others)
+    return -coefficient(env, x, y, others) / covariance(env, x, x, [y, *others])
+
+
 def compare(text, quantity, x, y, given, equal):
     first, second = (sp.factor(quantity(env, x, y, given)) for env in (1, 2))
     print(f"{text}: {first} {'and' if equal else 'against'} {second}")
@@ -35,7 +49,7 @@ def compare(text, quantity, x, y, given, equal):
 '''
 
 
-def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked]) -> str:
+def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked | None]) -> str:
     model, names = facts.model(), facts.variables
     # Users' words go in as string literals only, where no line break in them can become code.
     lines = [
@@ -43,16 +57,20 @@ def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked]
         "",
         f"print({f'Counterexample to {claim.id}. {claim.statement}'.strip()!r})",
     ]
-    lines += [f"print({model.notation!r})", "", f"names = {list(names)}", "edges = {"]
-    for env in (1, 2):
-        entries = (f"{e.source, e.target}: {_value(e.coefficient(env))}" for e in model.edges if e.is_in(env))
-        lines.append(f"    {env}: {{{', '.join(entries)}}},")
+    lines += [f"print({model.notation!r})", "", f"names = {sorted(model.nodes)}"]
+    for table, edges in (("edges", model.edges), ("covariances", model.covariances)):
+        lines.append(f"{table} = {{")
+        for env in (1, 2):
+            entries = (f"{e.source, e.target}: {_value(e.coefficient(env))}" for e in edges if e.is_in(env))
+            lines.append(f"    {env}: {{{', '.join(entries)}}},")
+        lines.append("}")
     variances = (
-        f"{env}: [{', '.join(_value(model.nodes[name].noise(env)) for name in names)}]" for env in (1, 2)
+        f"{env}: [{', '.join(_value(model.nodes[name].noise(env)) for name in sorted(model.nodes))}]"
+        for env in (1, 2)
     )
-    lines += ["}", f"noises = {{{', '.join(variances)}}}  # variances", "", _ALGEBRA]
+    lines += [f"noises = {{{', '.join(variances)}}}  # variances", "", _ALGEBRA]
     for fact, question in described.items():
-        if question[0] == "equal":
+        if question and question[0] == "equal":
             _, measure, x, y, given = question
             quantity = "squared_correlation" if measure == "information" else measure
             arguments = f"{names[x]!r}, {names[y]!r}, {list(facts.names(given))}"
@@ -67,5 +85,6 @@ def witness_script(claim: Claim, facts: ModelFacts, described: dict[Fact, Asked]
 def _value(parameter: Parameter) -> str:
     if isinstance(parameter, Fraction):
         return str(parameter) if parameter.denominator == 1 else f"sp.Rational{parameter.as_integer_ratio()}"
-    source, target, env, _ = parameter
-    return f"sp.Symbol({f'beta_{source}_{target}_{env}' if source else f'omega_{target}_{env}'!r})"
+    from diffsep.algebra.symbols import symbol  # sympy loads slowly, and numbers do not need it
+
+    return f"sp.Symbol({str(symbol(parameter))!r})"

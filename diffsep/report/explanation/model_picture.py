@@ -1,9 +1,11 @@
 """A model's two graphs and their difference, side by side."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
+from diffsep.errors import LimitError, listing
 from diffsep.model.model import Model
 from diffsep.model.parts import Edge, Kind, Node, Parameter
 from diffsep.model.printing import number_text
@@ -17,21 +19,36 @@ _LONGEST_NUMBER = 7
 
 
 def model_picture(model: Model) -> Picture:
-    labelled = len(model.edges) <= MOST_LABELLED_LINKS
-    boxes = {name: node_box(node) for name, node in model.nodes.items()}
+    legend = model_legend(model.nodes.values(), model.edges + model.covariances)
+    caption = [f"Recorded with a gain or sensor noise: {listing(model.misread)}."] * bool(model.misread)
+    return diagram(model_panels(model), legend, caption, model.inputs)
 
-    def panel(title: str, labels: dict[Edge, str]) -> Panel:
-        links = {
-            (edge.source, edge.target): edge_link(edge, label * labelled) for edge, label in labels.items()
-        }
-        return Panel(title, boxes, links)
 
+def model_panels(model: Model) -> list[Panel]:
+    """G1, G2 and D. A changed covariance is drawn beside D's edges."""
+    edges = model.edges + model.covariances
     panels = [
-        panel(f"G{env}", {edge: _value(edge.coefficient(env)) for edge in model.edges if edge.is_in(env)})
+        model_panel(
+            f"G{env}", model, {edge: _value(edge.coefficient(env)) for edge in edges if edge.is_in(env)}
+        )
         for env in (1, 2)
     ]
-    panels.append(panel("D", {edge: change_label(edge) for edge in model.edges if edge.differs}))
-    return diagram(panels, model_legend(model.nodes.values(), model.edges))
+    return [*panels, model_panel("D", model, {edge: change_label(edge) for edge in edges if edge.differs})]
+
+
+def model_panel(title: str, model: Model, labels: Mapping[Edge, str]) -> Panel:
+    labelled = len(model.edges) + len(model.covariances) <= MOST_LABELLED_LINKS
+    links = {ends_of(edge, model): edge_link(edge, label * labelled) for edge, label in labels.items()}
+    return Panel(title, {name: node_box(node) for name, node in model.nodes.items()}, links)
+
+
+def ends_of(edge: Edge, model: Model) -> tuple[str, str]:
+    """A covariance takes whichever order of its ends no arrow has."""
+    if edge.bidirected and edge.source in model.graph().parents[edge.target]:
+        if edge.target in model.graph().parents[edge.source]:
+            raise LimitError(f"A picture has room for two edges between {edge.source} and {edge.target}.")
+        return edge.target, edge.source
+    return edge.source, edge.target
 
 
 def model_legend(nodes: Collection[Node], edges: Collection[Edge]) -> dict[str, Box | Link]:
@@ -46,6 +63,8 @@ def model_legend(nodes: Collection[Node], edges: Collection[Edge]) -> dict[str, 
     legend: dict[str, Box | Link] = {text: link for text, link in kinds.items() if link.colour in colours}
     if any(node.noise_changed for node in nodes):
         legend["noise differs"] = Box(fill=palette.MARK)
+    if any(edge.bidirected for edge in edges):
+        legend["noises covary"] = Link(palette.MUTED, dashed=True)
     if any(node.latent for node in nodes):
         legend["latent"] = Box(dashed=True)
     return legend
@@ -64,18 +83,19 @@ def node_box(node: Node) -> Box:
 
 
 def edge_link(edge: Edge, label: str) -> Link:
+    shape: dict[str, Any] = {"label": label, "dashed": edge.bidirected, "directed": not edge.bidirected}
     if not edge.differs:
-        return _SAME._replace(label=label)
+        return _SAME._replace(**shape)
     first, second = edge.coefficient(1), edge.coefficient(2)
     sign = None
     if isinstance(first, Fraction) and isinstance(second, Fraction):
         sign = 1 if second > first else -1
-    return Link(palette.change_colour(sign), _DIFFERS, label=label)
+    return Link(palette.change_colour(sign), _DIFFERS, **shape)
 
 
 def _value(parameter: Parameter) -> str:
     if not isinstance(parameter, Fraction):
-        return ""
+        return parameter.target if parameter.role == "named" else ""
     text = number_text(parameter)
     if len(text) > _LONGEST_NUMBER:
         text = f"{Decimal(parameter.numerator) / parameter.denominator:.3g}"  # a float could overflow

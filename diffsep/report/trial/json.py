@@ -34,6 +34,10 @@ def _scope(scope: Scope) -> dict[str, Any]:
         "kinds": scope.kinds,
         "changed_noise": scope.changed_noise,
         "max_changes": scope.max_changes,
+        "hidden": scope.hidden,
+        "two_orders": scope.two_orders,
+        "namings": scope.namings,
+        "model": scope.model and scope.model.notation,
         "coefficients": [str(value) for value in scope.coefficients],
         "samples": scope.samples,
         "seed": scope.seed,
@@ -41,7 +45,16 @@ def _scope(scope: Scope) -> dict[str, Any]:
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    fields = ("id", "source", "statement", "verdict", "structures", "premise_held", "violations")
+    fields: tuple[str, ...] = (
+        "id",
+        "source",
+        "statement",
+        "verdict",
+        "structures",
+        "premise_held",
+        "violations",
+    )
+    fields += ("namings", "places", "failed_places", "is_assumption")
     witness = outcome.witness and _witness(outcome.witness)
     return {field: getattr(outcome, field) for field in fields} | {"witness": witness}
 

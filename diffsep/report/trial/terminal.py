@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 
-from diffsep.model.printing import statements
 from diffsep.report.section import Section
 from diffsep.report.terminal import section_table, text
-from diffsep.report.trial.summary import verdict_section
+from diffsep.report.trial.summary import brief, place_text, verdict_section
 
 if TYPE_CHECKING:
     from diffsep.claims.result import Outcome, Trial, Witness
     from diffsep.claims.statements.claim import Claim
-    from diffsep.model.model import Model
 
 _STYLES = {"refuted": "red", "holds-in-scope": "green", "vacuous": "yellow"}
 _MOST_IN_FULL = 5  # with more claims than this, only witnesses are shown; with more of those, one line each
@@ -27,10 +25,10 @@ def claims_view(trial: Trial) -> RenderableType:
     verdicts = verdict_section(trial)
     parts: list[RenderableType] = [text(trial.scope), "", section_table(verdicts, _STYLES)]
     refuted = [(outcome, outcome.witness) for outcome in trial if outcome.witness]
-    if len(refuted) > _MOST_IN_FULL:
+    if len(refuted) > _MOST_IN_FULL and not trial.algorithm:
         briefs = {
-            "Refuted claim": [o.id for o, _ in refuted],
-            "Witness": [_brief(w.model) for _, w in refuted],
+            "Claim": [o.id for o, _ in refuted],
+            "Witness": [brief(w.model) for _, w in refuted],
         }
         advice = "Name a claim to see its statement and its witness in full."
         parts += ["", section_table(Section("", briefs)), "", text(advice, "dim")]
@@ -63,19 +61,11 @@ def _outcome_view(outcome: Outcome) -> Iterator[RenderableType]:
 
 
 def _witness_lines(witness: Witness) -> Iterator[str]:
-    yield f"Witness: {_brief(witness.model)}"
+    yield f"Witness: {brief(witness.model)}"
     if witness.numeric_model and witness.numeric_model != witness.model:
-        yield f"Numbers: {_brief(witness.numeric_model)}"
+        yield f"Numbers: {brief(witness.numeric_model)}"
     if witness.variables:
-        given = "" if witness.given is None else f" given {{{', '.join(witness.given)}}}"
-        yield f"Fails at {', '.join(witness.variables)}{given}{':' * bool(witness.facts)}"
+        yield f"Fails at {place_text(witness)}{':' * bool(witness.facts)}"
     yield from (f"- {fact}" for fact in witness.facts[:_MOST_FACTS])
     if len(witness.facts) > _MOST_FACTS:
         yield f"- and {len(witness.facts) - _MOST_FACTS} more, which --json and --script list"
-
-
-def _brief(model: Model) -> str:
-    """The notation, with unit noise said once."""
-    if any(variance != 1 for node in model.nodes.values() for variance in node.variances):
-        return model.notation
-    return "; ".join([*statements((), model.edges), f"{{{' '.join(model.variables)}}} [noise=1]"])
