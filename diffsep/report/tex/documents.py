@@ -27,10 +27,13 @@ _PREAMBLE = r"""% Written by diffsep. To use a part in a paper, copy it, and loa
 \usepackage[margin=2.4cm]{geometry}
 \ifdefined\Umathcode\else\usepackage[T1]{fontenc}\fi
 \usepackage{amsmath, booktabs, longtable, tikz}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\setcounter{LTchunksize}{200}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \begin{document}"""
 _ROWS_OF_AN_AUDIT = 100
+_LONGEST_FORMULA = 2_500  # characters
 
 
 def document(report: str, result: Any) -> str:
@@ -45,7 +48,7 @@ def _table(section: Section) -> Iterator[str]:
     if section.columns:
         alignment = "".join("r" if header in section.numeric else "l" for header in section.columns)
         header, *rows = (" & ".join(map(sentence, row)) + r" \\" for row in [section.columns, *section.rows])
-        top = [rf"\begin{{longtable}}{{{alignment}}}", r"\toprule", header, r"\midrule\endhead"]
+        top = [rf"\begin{{longtable}}{{{alignment}}}", r"\toprule", header, r"\midrule"]
         yield "\n".join([*top, *rows, r"\bottomrule", r"\end{longtable}"])
     yield from map(sentence, section.notes)
 
@@ -108,8 +111,16 @@ def _explanation(result: Explanation | Audit) -> Iterator[str]:
     yield from _table(Section("", {"Criterion": labels, "Verdict": verdicts}, result.notes))
     names = {symbol: _symbol(unknown) for symbol, unknown in result.symbols.items()}
     for label, expression in result.expressions:
-        yield f"{escaped(label)}:\n\\[ {sympy.latex(expression, symbol_names=names)} \\]"
+        yield f"{escaped(label)}:\n{_displayed(sympy.latex(expression, symbol_names=names))}"
     yield escaped(result.legend.replace("₁ and ₂", "(1) and (2)"))
+
+
+def _displayed(formula: str) -> str:
+    """A formula is shrunk to the line's width. One that would be unreadable stays in the source alone."""
+    if len(formula) > _LONGEST_FORMULA:
+        return f"too long to set on one line. It is in the source, as a comment.\n% {formula}"
+    width = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
+    return f"\\[ \\resizebox{{{width}}}{{!}}{{$\\displaystyle\n{formula}\n$}} \\]"
 
 
 def _symbol(unknown: Unknown) -> str:
