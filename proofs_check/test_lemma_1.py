@@ -3,12 +3,13 @@
 from hypothesis import given
 
 from diffsep.claims.strategies import structures
-from proofs_check.verdicts import diff_faithful, holds, replayed, search_refutes
+from proofs_check.premises import diff_faithful
+from proofs_check.verdicts import holds, holds_with_its_premise, replayed, search_refutes
 
 
 @given(diff_faithful)
 def test_holds(model):
-    assert holds("lemma-1", model)
+    assert holds_with_its_premise("lemma-1", model)
 
 
 @given(structures(max_nodes=6, changed_noise=True))

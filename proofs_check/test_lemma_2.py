@@ -4,12 +4,13 @@ set that holds K gives equality.
 
 from hypothesis import given
 
-from proofs_check.verdicts import diff_faithful, holds, replayed, search_refutes
+from proofs_check.premises import with_a_triple
+from proofs_check.verdicts import holds_with_its_premise, replayed, search_refutes
 
 
-@given(diff_faithful)
+@given(with_a_triple)
 def test_holds(model):
-    assert holds("lemma-2", model)
+    assert holds_with_its_premise("lemma-2", model)
 
 
 def test_is_false_without_the_assumption():

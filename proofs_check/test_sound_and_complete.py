@@ -3,12 +3,13 @@
 from hypothesis import given
 
 import diffsep as ds
-from proofs_check.verdicts import diff_faithful, holds, replayed, search_refutes
+from proofs_check.premises import with_a_rule, with_a_triple
+from proofs_check.verdicts import holds_with_its_premise, replayed, search_refutes
 
 
-@given(diff_faithful)
+@given(with_a_triple | with_a_rule)
 def test_holds_under_assumption_3(model):
-    assert holds("sound-and-complete", model)
+    assert holds_with_its_premise("sound-and-complete", model)
 
 
 def test_is_false_without_the_assumption():

@@ -3,20 +3,21 @@
 from hypothesis import given
 
 import diffsep as ds
-from proofs_check.verdicts import diff_faithful, holds, replayed, search_refutes
+from proofs_check.premises import with_a_rule, with_a_triple
+from proofs_check.verdicts import holds_with_its_premise, replayed, search_refutes
 
 FIGURE_2B = ds.Model.example("figure-2b").notation
 WRONG_ARROW = ['LDiffPC with the collider rule "first" finds X -> Z, Y -> Z', "D has X -> Z, Z -> Y"]
 
 
-@given(diff_faithful)
+@given(with_a_triple | with_a_rule)
 def test_holds(model):
-    assert holds("theorem-1", model)
+    assert holds_with_its_premise("theorem-1", model)
 
 
-@given(diff_faithful)
+@given(with_a_triple | with_a_rule)
 def test_holds_whichever_separating_set_comes_first(model):
-    assert holds("theorem-1-any-order", model)
+    assert holds_with_its_premise("theorem-1-any-order", model)
 
 
 def test_is_false_without_the_assumption():

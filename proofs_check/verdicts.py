@@ -1,16 +1,16 @@
-"""The three things that these files assert about a claim."""
+"""The things that these files assert about a claim."""
 
 import diffsep as ds
-from diffsep.claims.statements.catalog import CLAIMS, DIFF_FAITHFULNESS
-from diffsep.claims.strategies import structures
+from diffsep.claims.statements.catalog import BUILT_IN
 from diffsep.claims.witness.replay import replay
-
-# Structures that meet Assumption 3, so that no example is spent on a false premise.
-diff_faithful = structures().filter(DIFF_FAITHFULNESS.holds_in)
 
 
 def holds(claim, model, reading=None):
-    return CLAIMS[claim].holds_in(model, reading=reading)
+    return BUILT_IN[claim].holds_in(model, reading=reading)
+
+
+def holds_with_its_premise(claim, model):
+    return BUILT_IN[claim].outcome_in(model).verdict == "holds-in-scope"
 
 
 def search_refutes(claim, **options):
@@ -21,5 +21,5 @@ def search_refutes(claim, **options):
 
 def replayed(claim, notation, reading=None):
     """The facts of a pinned witness, confirmed by symbolic algebra."""
-    witness = replay(CLAIMS[claim], ds.Model.parse(notation), ds.Reading.parse(reading))
+    witness = replay(BUILT_IN[claim], ds.Model.parse(notation), ds.Reading.parse(reading))
     return [str(fact) for fact in witness.facts]

@@ -51,7 +51,7 @@ def other_facts(facts: ModelFacts, calls: list[Call]) -> Iterator[Fact]:
     if facts.read_model and not calls:
         yield Fact("The conclusion is false of this model, which the predicates read through case.model")
     for other in facts.exceptions:
-        yield Fact(f"A question about all structures with this D is settled by {other.notation}")
+        yield Fact(f"Among the structures with this D, a deciding one is {other.notation}")
 
 
 def _argument(value: object) -> str:

@@ -73,7 +73,7 @@ def _numberings(model: Model) -> Iterator[Model]:
     if not model.unknowns:
         yield model
         return
-    if model.covariances or model != model.without_numbers():  # what the model states must stay
+    if model != model.without_numbers():  # what the model states must stay
         yield from map(model.with_numbers, range(_SEEDS))
         return
     rng = random.Random(0)
@@ -86,7 +86,12 @@ def _numberings(model: Model) -> Iterator[Model]:
         for node in model.nodes.values():
             first, second = two_numbers(plain=attempt < _ATTEMPTS // 2)
             nodes.append(replace(node, variances=(first, second if node.noise_changed else first)))
-        yield Model(nodes, [_numbered(edge, *two_numbers()) for edge in model.edges])
+        edges = [_numbered(edge, *two_numbers()) for edge in model.edges]
+        for edge in model.covariances:  # small enough for the noises' matrix to be positive definite
+            first, second = two_numbers()
+            scale = (first + second) * len(model.covariances)
+            edges.append(_numbered(edge, first / scale, second / scale))
+        yield Model(nodes, edges)
 
 
 def _numbered(edge: Edge, first: Fraction, other: Fraction) -> Edge:
