@@ -55,8 +55,8 @@ def rank(
         findings = list(_structural(samples, columns))
         regressions, copies = None, {}
         if explanation is not None:
-            regressions = Regressions(samples, explanation, _drift(columns), alpha)
-            kept += regressions.of_coefficients(changes)
+            regressions = Regressions(samples, explanation, changes, _drift(columns), alpha)
+            kept += regressions.of_coefficients()
             findings += [*regressions.of_nuisances(), *regressions.of_noises_and_intercepts()]
         if columns is not None and columns.is_short:
             findings += incident_findings(columns, alpha)

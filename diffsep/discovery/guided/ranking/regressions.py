@@ -19,6 +19,7 @@ from diffsep.regression.least_squares import Fits, Moments, regress
 from diffsep.samples.samples import Samples
 
 Parents = Sequence[Sequence[int]]
+_TIE = 1e-10  # residuals that differ by less, in pooled standard deviations, differ by rounding
 
 
 class Regressions:
@@ -28,9 +29,15 @@ class Regressions:
     """
 
     def __init__(
-        self, samples: Samples, explanation: Explanation, drift: Mapping[str, float], alpha: float
+        self,
+        samples: Samples,
+        explanation: Explanation,
+        changes: Mapping[Arrow, Change],
+        drift: Mapping[str, float],
+        alpha: float,
     ) -> None:
         self._samples, self._explanation, self._parents = samples, explanation, explanation.parents
+        self._changes, self._rewired = changes, {child for _, child in changes}
         self._moments, responses = _corrected(samples)
         self._fits = regress(
             self._moments, [(responses[child], *own) for child, own in enumerate(self._parents)]
@@ -60,9 +67,9 @@ class Regressions:
         k = self.position[name]
         return _common_factor(k, self._fits, self._parents, self._statistics[0, k])
 
-    def of_coefficients(self, changes: Mapping[Arrow, Change]) -> Iterator[tuple[Finding, float]]:
+    def of_coefficients(self) -> Iterator[tuple[Finding, float]]:
         """A finding for each variable on which confirmed changes act, with their least adjusted p-value."""
-        names, sources = self._samples.variables, defaultdict(list)
+        names, changes, sources = self._samples.variables, self._changes, defaultdict(list)
         for parent, child in changes:
             is_memory = self._samples.exogenous.get(names[parent]) == names[child]
             sources[child, "memory" if is_memory else "coefficients"].append(parent)
@@ -124,14 +131,18 @@ class Regressions:
         changes = np.array([logs[1] - logs[0], self._shifts])
         variances = np.array([2 / fits.degrees, fits.intercept_variances])
         variances[1, 1] += self._gain_errors()
-        degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(len(self._parents))
+        degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(changes.shape)
         # Heavy tails and dependence can only weaken the evidence, so rows are read only if there is some.
         is_suspect = abs(changes) > -special.ndtri(alpha / 2) * np.sqrt(variances.sum(axis=1))
         for child in np.flatnonzero(is_suspect.any(axis=0)).tolist():
             kurtosis, parents = 3.0, self._parents[child]
-            both = tests.residuals(child, parents, fits.slopes[:, child, : len(parents)])
-            if both and is_suspect[0, child]:
-                by_ranks[child] = _spread_by_ranks(*both)
+            slopes = fits.slopes[:, child, : len(parents)]
+            # Where no slope changed, a slope fitted to one table's far rows would spread its others.
+            both = tests.residuals(
+                child, parents, slopes if child in self._rewired else (slopes + slopes[::-1]) / 2
+            )
+            if both:
+                by_ranks[:, child] = _by_ranks(both[0], both[1] + self._shifts[child])
             for side, residuals in enumerate(both):
                 squares = residuals * residuals
                 kurtosis = max(kurtosis, float(np.mean(squares * squares) / (squares.mean() ** 2 or 1)))
@@ -141,8 +152,7 @@ class Regressions:
         shares = variances / variances.sum(axis=1, keepdims=True)
         statistics = changes / np.sqrt(variances.sum(axis=1))
         p_values = 2 * special.stdtr(1 / np.sum(shares**2 / degrees, axis=1), -abs(statistics))
-        p_values[0] = np.maximum(p_values[0], by_ranks)
-        return statistics, p_values
+        return statistics, np.maximum(p_values, by_ranks)
 
     def _gain_errors(self) -> Floats:
         """What the error of a gain adds to the variance of an intercept: it multiplies the whole level."""
@@ -158,15 +168,22 @@ class Regressions:
         return errors * np.sum(1 / moments.sizes)
 
 
-def _spread_by_ranks(first: Floats, second: Floats) -> float:
-    """The p-value of Klotz's test. It has full power for normal noise, yet a few far rows cannot sway it."""
-    both = np.concatenate([first, second])
-    scores = np.empty(len(both))
-    scores[np.argsort(both)] = special.ndtri(np.arange(1, len(both) + 1) / (len(both) + 1)) ** 2
-    difference = scores[: len(first)].mean() - scores[len(first) :].mean()
-    return float(
-        2 * special.ndtr(-abs(difference) / scores.std() / math.sqrt(1 / len(first) + 1 / len(second)))
-    )
+def _by_ranks(first: Floats, second: Floats) -> Floats:
+    """The p-values of Klotz's test of spread and van der Waerden's of level.
+
+    They have full power for normal noise, yet a few far rows cannot sway them.
+    """
+    n = len(first) + len(second)
+    normal, scores = special.ndtri(np.arange(1, n + 1) / (n + 1)), np.empty((2, n))
+    centred = [own - np.median(own) for own in (first, second)]
+    for row, parts, values in zip(scores, (centred, [first, second]), (normal**2, normal), strict=True):
+        both = np.concatenate(parts)
+        order = np.argsort(both)
+        ties = np.cumsum(np.diff(both[order], prepend=-np.inf) > _TIE) - 1
+        row[order] = (np.bincount(ties, values) / np.bincount(ties))[ties]
+    differences = scores[:, : len(first)].mean(axis=1) - scores[:, len(first) :].mean(axis=1)
+    errors = scores.std(axis=1) * math.sqrt(1 / len(first) + 1 / len(second))
+    return np.asarray(2 * special.ndtr(-abs(differences) / errors))
 
 
 def _passed_on(finding: Finding, kind: str, cause: str) -> Finding:
