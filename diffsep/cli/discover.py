@@ -10,7 +10,7 @@ from diffsep.cli.options import MODEL_HELP, Jobs, Json, Outputs, ReadingName, Sc
 from diffsep.errors import OptionError
 
 # The other options are keywords of `diffsep.discover`, under the same names.
-_HANDLED_HERE = ("tables", "model", "as_json", "outputs", "stability", "jobs", "scheduler", "truth")
+_HANDLED_HERE = ("tables", "model", "as_json", "outputs", "stability", "jobs", "scheduler", "truth", "pair")
 _LISTS = ("groups", "columns", "exclude", "categorical", "sheet", "missing", "adjust", "header", "covariance")
 
 
@@ -35,6 +35,9 @@ def discover(
     knowledge: Annotated[Path | None, _option("FILE", "Tiers and known arrows, in TOML.")] = None,
     as_json: Json = False,
     outputs: Outputs = None,
+    pair: Annotated[
+        str | None, _option("A,B", "Also show this pair, changed or not. Pictures plot it.")
+    ] = None,
     seed: Seed = 0,
     by: Annotated[str | None, _option("COLUMN", "Split one table by this column.")] = None,
     groups: Annotated[list[str] | None, _option("U,V", "The two values of --by to compare.")] = None,
@@ -85,8 +88,9 @@ def discover(
 ) -> None:
     """Find the direct effects that differ between two tables."""
     import diffsep
+    from diffsep.report.graph.files import save_graph
     from diffsep.report.graph.terminal import graph_view, notices_view
-    from diffsep.report.saving import check_output, save
+    from diffsep.report.saving import check_output
     from diffsep.report.terminal import show
 
     tables = tables or []
@@ -96,6 +100,9 @@ def discover(
         )
     if stability is None and (jobs is not None or scheduler is not None):
         raise OptionError("--jobs and --scheduler share out the subsamples of --stability N, so add that.")
+    asked = names(pair)
+    if asked is not None and len(asked) != 2:
+        raise OptionError("--pair takes two variables, as in --pair a,b.")
     inputs = [path for path in (*tables, model, knowledge, truth) if path is not None]
     for path in outputs or ():
         check_output("graph", path, inputs)
@@ -109,12 +116,13 @@ def discover(
         graph = diffsep.stability(*subjects, subsamples=stability, jobs=jobs, scheduler=scheduler, **options)
 
     for path in outputs or ():  # first, so that a closed or full standard output loses nothing
-        save("graph", graph, path, inputs)
+        save_graph(graph, path, inputs, asked)
+    evidence = graph.compare(*asked) if asked else None
     show(notices_view(graph), file=sys.stderr)
     if as_json:
         print(graph.to_json())
     else:
-        show(graph_view(graph))
+        show(graph_view(graph, evidence))
     if true_model is not None:
         print(
             f"Against the truth: {diffsep.score(graph, true_model)}",

@@ -55,6 +55,21 @@ class Evidence:
     given: tuple[str, ...] = ()
     equalised_by: tuple[str, ...] | None = None
 
+    @property
+    def effect(self) -> str | None:
+        """Whether the effect "appeared", "vanished", "reversed", "grew" or "shrank"; None if not measured.
+
+        A slope counts as absent if it is within the margin of error of zero, and small beside the other.
+        """
+        if self.first is None or self.second is None or self.first == self.second:
+            return None
+        small, large = sorted((abs(self.first), abs(self.second)))
+        margin = 1e-12 * large if self.low is None or self.high is None else (self.high - self.low) / 2
+        has_grown = abs(self.second) > abs(self.first)
+        if small <= min(margin, large / 3):
+            return "appeared" if has_grown else "vanished"
+        return "reversed" if self.first * self.second < 0 else "grew" if has_grown else "shrank"
+
 
 @dataclass(frozen=True)
 class Unsettled:
@@ -208,11 +223,11 @@ class DifferenceGraph:
     curved
         Pairs whose change of slope is explained by one curve seen over two ranges. They are not edges.
     mechanisms
-        The variables whose own mechanism changed, strongest first.
+        The variables whose own mechanism changed, the largest change first.
     frequencies
         How often each edge and arrow appeared under stability selection.
     notices
-        What was left out or set aside, and why.
+        What was detected, done, left out or set aside, and why.
     scales
         Each variable's pooled standard deviation, by which pictures compare changes across units.
     unsettled
@@ -241,9 +256,10 @@ class DifferenceGraph:
     unsettled: tuple[Unsettled, ...] = ()
     nuisances: tuple[Nuisance, ...] = ()
     transforms: Mapping[str, str] = field(default_factory=dict)
-    # Neither is ever saved: the rows behind the result, for plots, and the files that it must not replace.
+    # Never saved: the rows and the fitted parents, for `compare` and plots, and the files not to replace.
     samples: Samples | None = field(default=None, compare=False)
     inputs: tuple[FilePath, ...] = field(default=(), compare=False)
+    parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", deepfreeze(dict(self.settings)))
@@ -269,20 +285,49 @@ class DifferenceGraph:
         columns = [column.name for column in dataclasses.fields(Evidence)]
         return pd.DataFrame([dataclasses.astuple(edge) for edge in self.evidence], columns=columns)
 
-    def save(self, path: FilePath) -> None:
-        """Write json, csv, dot, graphml, dagitty, svg, png, pdf or html, by the file's extension."""
-        from diffsep.report.saving import save
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """A table with one row for each changed mechanism, the largest change first."""
+        import pandas as pd
 
-        save("graph", self, path, self.inputs)
+        columns = [column.name for column in dataclasses.fields(Mechanism)]
+        return pd.DataFrame([dataclasses.astuple(each) for each in self.mechanisms], columns=columns)
+
+    def compare(self, x: str, y: str) -> Evidence:
+        """The slopes of any pair in both environments, changed or not.
+
+        Parameters
+        ----------
+        x, y
+            Two variables, in either order.
+
+        Returns
+        -------
+        Evidence
+            That of the edge, tie or curved pair, if it is one. Otherwise the later variable is regressed on
+            the other and on its own parents, and the p-value is not adjusted.
+        """
+        from diffsep.discovery.pairs import compare
+
+        return compare(self, x, y)
+
+    def save(self, path: FilePath) -> None:
+        """Write json, csv, dot, graphml, dagitty, tetrad, tex, svg, png, pdf or html, by the extension.
+
+        A name that ends in mechanisms.csv gets the ranking, and not the edges.
+        """
+        from diffsep.report.graph.files import save_graph
+
+        save_graph(self, path, self.inputs)
 
     def plot(self) -> Picture:
-        """The graph, with the sign and size of each change. Needs the `plot` extra."""
+        """The graph, with the kind and size of each change. Needs the `plot` extra."""
         from diffsep.report.graph.picture import graph_picture
 
         return graph_picture(self)
 
     def plot_edge(self, x: str, y: str) -> Picture:
-        """An edge's partial-regression plot in both environments. Needs the `plot` extra."""
+        """Any pair's partial-regression plot in both environments. Needs the `plot` extra."""
         from diffsep.report.graph.edge_picture import edge_picture
 
         return edge_picture(self, x, y)
@@ -294,7 +339,7 @@ class DifferenceGraph:
         return graph_json(self)
 
     def to_networkx(self) -> nx.DiGraph[str]:
-        """One arc for an arrow and two for an undirected edge, each with its evidence."""
+        """One arc for an arrow and two for an undirected edge, each with its evidence. Nodes carry scores."""
         from diffsep.report.graph.formats import to_networkx
 
         return to_networkx(self)
@@ -306,7 +351,7 @@ class DifferenceGraph:
         return to_matrix(self, convention)
 
     def to_text(self, syntax: str) -> str:
-        """The graph in the syntax "dot", "dagitty", "tetrad", "graphml" or "csv"."""
+        """The graph in the syntax "dot", "dagitty", "tetrad", "graphml" or "csv"; or "mechanisms", as CSV."""
         from diffsep.report.graph.formats import to_text
 
         return to_text(self, syntax)

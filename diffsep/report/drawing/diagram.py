@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_LABELLED_LINKS = 25
 _NAME_SIZE, _SMALL_SIZE, _TITLE_SIZE = 9.5, 7.5, 10.5
+_NOTE_SIZE, _NOTE_ROOM = 6.5, 8
 _LINE_SPACING = 1.25
 _NAME_COLUMNS = 22
 _BOX_PADDING = 14 + 9j
@@ -28,13 +29,15 @@ _LEAST_WIDTH = 380
 
 
 class Box(NamedTuple):
-    """How a variable looks."""
+    """How a variable looks. `note` is a small line below its name, and `badge` a mark on its corner."""
 
     fill: str = palette.PAPER
     border: str = palette.INK
     ink: str = palette.INK
     width: float = 0.8
     dashed: bool = False
+    note: str = ""
+    badge: str = ""
 
 
 class Link(NamedTuple):
@@ -73,7 +76,7 @@ def diagram(
 def _figure(panels: Sequence[Panel], legend: Mapping[str, Box | Link], caption: Sequence[str]) -> Figure:
     from matplotlib.figure import Figure
 
-    sizes = {name: _box_size(name) for name in panels[0].boxes}
+    sizes = {name: _box_size(name, box.note) for name, box in panels[0].boxes.items()}
     placed = layout.lay_out(sizes, _needs(panels), _LEAST_WIDTH / len(panels))
     step = max(placed.size.real, *(_extent([panel.title], _TITLE_SIZE).real for panel in panels)) + _PANEL_GAP
     width, height = step * len(panels) - _PANEL_GAP, max(placed.size.imag, 1)
@@ -97,7 +100,7 @@ def _needs(panels: Sequence[Panel]) -> dict[Ends, Need]:
     for panel in panels:
         for ends, link in panel.links.items():
             known = needs.get(ends, Need(0, 0))
-            label = _extent([link.label], _SMALL_SIZE) + 4 if link.label else 0j
+            label = _extent(link.label.split("\n"), _SMALL_SIZE) + 4 if link.label else 0j
             needs[ends] = Need(max(known.head, link.head), max(known.label, label, key=abs))
     return needs
 
@@ -105,7 +108,7 @@ def _needs(panels: Sequence[Panel]) -> dict[Ends, Need]:
 def _draw_panel(
     axes: Axes, panel: Panel, placed: Placement, sizes: Mapping[str, complex], left: float
 ) -> None:
-    from matplotlib.patches import FancyBboxPatch
+    from matplotlib.patches import Circle, FancyBboxPatch
 
     for ends, link in panel.links.items():
         _draw_link(axes, link, placed.routes[ends].moved(left))
@@ -115,7 +118,13 @@ def _draw_panel(
             _xy(centre - size / 2), *_xy(size), "round,pad=0,rounding_size=5", **_look(box)
         )
         axes.add_artist(shape).set(clip_on=False, zorder=3)
-        _write(axes, _name_lines(name), centre, _NAME_SIZE, box.ink)
+        _write(axes, _name_lines(name), centre + _NOTE_ROOM * 0.5j * bool(box.note), _NAME_SIZE, box.ink)
+        if box.note:
+            _write(axes, [box.note], centre - 0.5j * (size.imag - _NOTE_ROOM - 7), _NOTE_SIZE, box.ink)
+        if box.badge:
+            corner = centre - size.conjugate() / 2 + 1 - 1j
+            axes.add_artist(Circle(_xy(corner), 5, color=palette.INK, linewidth=0, clip_on=False, zorder=3.5))
+            _write(axes, [box.badge], corner, _NOTE_SIZE, palette.PAPER, weight="bold")
 
 
 def _draw_link(axes: Axes, link: Link, route: Route) -> None:
@@ -137,7 +146,7 @@ def _draw_link(axes: Axes, link: Link, route: Route) -> None:
     if link.label and route.label is not None:
         colour = palette.MUTED if link.colour == palette.FAINT else link.colour
         backing = {"boxstyle": "round,pad=0.15", "facecolor": palette.PAPER, "linewidth": 0}
-        _write(axes, [link.label], route.label, _SMALL_SIZE, colour, bbox=backing)
+        _write(axes, link.label.split("\n"), route.label, _SMALL_SIZE, colour, bbox=backing)
 
 
 def _draw_key(axes: Axes, legend: Mapping[str, Box | Link], caption: Sequence[str], width: float) -> None:
@@ -197,8 +206,11 @@ def _name_lines(name: str) -> list[str]:
     return textwrap.wrap(spelt, max([_NAME_COLUMNS, *(min(len(word), 40) for word in spelt.split())])) or [""]
 
 
-def _box_size(name: str) -> complex:
-    size = _extent(_name_lines(name), _NAME_SIZE) + _BOX_PADDING
+def _box_size(name: str, note: str) -> complex:
+    size = _extent(_name_lines(name), _NAME_SIZE)
+    if note:
+        size = complex(max(size.real, _extent([note], _NOTE_SIZE).real), size.imag + _NOTE_ROOM)
+    size += _BOX_PADDING
     return complex(max(size.real, 1.2 * size.imag), size.imag)
 
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from diffsep.discovery.result import DifferenceGraph, Evidence
-from diffsep.errors import OptionError, require_choice
+from diffsep.errors import OptionError
 from diffsep.report.drawing import palette
 from diffsep.report.drawing.picture import Picture
 from diffsep.report.graph.partial_regression import Cloud, PartialRegressions, Scatter
+from diffsep.report.graph.wording import on_its_scale
 from diffsep.report.terminal import number, printable
 
 if TYPE_CHECKING:
@@ -23,23 +24,16 @@ NO_ROWS = "Edge plots need the rows, which a loaded result, a model and a covari
 
 
 def edge_picture(graph: DifferenceGraph, x: str, y: str) -> Picture:
-    """The plot of an edge, of a curved pair, or of a removed pair under its separating set."""
-    for name in (x, y):
-        require_choice("variable", name, graph.variables)
+    """The plot of any pair, adjusted as `DifferenceGraph.compare` adjusts it."""
     if graph.samples is None or graph.samples.rows is None:
         raise OptionError(NO_ROWS)
-    removed = (Evidence(pair.x, pair.y, False, given=pair.given) for pair in graph.separations)
-    for edge in (*graph.evidence, *graph.curved, *removed):
-        if {edge.source, edge.target} == {x, y}:
-            break
-    else:
-        raise OptionError(f"The result has no edge between {x} and {y}.")
+    edge = graph.compare(x, y)
     scatter = edge_scatter(graph, edge, PartialRegressions(graph.samples, _MOST_POINTS))
     labels = [
         legend_label(source.label, cloud)
         for source, cloud in zip(graph.environments, scatter.clouds, strict=True)
     ]
-    texts = [x, y, scatter.adjustment, *labels, *scatter.levels[0], *scatter.levels[1]]
+    texts = [*scatter.names, scatter.adjustment, *labels, *scatter.levels[0], *scatter.levels[1]]
     remarks = [scatter.adjustment and f"Both {scatter.adjustment}.", thinning(graph, _MOST_POINTS)]
     return Picture(functools.partial(_figure, scatter, labels, " ".join(remarks)), texts, graph.inputs)
 
@@ -47,7 +41,8 @@ def edge_picture(graph: DifferenceGraph, x: str, y: str) -> Picture:
 def edge_scatter(graph: DifferenceGraph, edge: Evidence, regressions: PartialRegressions) -> Scatter:
     """Centring shows a change of slope best, but would hide that a curve is seen over two ranges."""
     centred = graph.measure != "information" and edge not in graph.curved and bool(edge.given)
-    return regressions.scatter(edge.source, edge.target, edge.given, centred=centred)
+    scatter = regressions.scatter(edge.source, edge.target, edge.given, centred=centred)
+    return scatter._replace(names=(on_its_scale(graph, edge.source), on_its_scale(graph, edge.target)))
 
 
 def legend_label(environment: str, cloud: Cloud) -> str:

@@ -7,13 +7,14 @@ import dataclasses
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from diffsep.discovery.result import DifferenceGraph, Evidence
+from diffsep.discovery.result import DifferenceGraph, Evidence, Mechanism
 from diffsep.errors import require_choice
 from diffsep.model.printing import quote
-from diffsep.report.drawing.palette import change_colour
+from diffsep.report.drawing.palette import effect_colour
+from diffsep.report.graph import wording
 from diffsep.report.graph.summary import standardised_changes
 from diffsep.report.terminal import printable
 
@@ -31,18 +32,53 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def to_networkx(graph: DifferenceGraph) -> nx.DiGraph[str]:
-    """Both arcs of an undirected edge carry the same evidence, and `response` says which was regressed."""
+    """Both arcs of an undirected edge carry the same evidence, and `response` says which was regressed.
+
+    Every attribute is a number or text, so that networkx can write it in any format. Sets are JSON lists.
+    """
     import networkx as nx
 
     result: nx.DiGraph[str] = nx.DiGraph()
-    result.add_nodes_from(graph.variables)
-    for edge in graph.evidence:
-        evidence = {key: value for key, value in dataclasses.asdict(edge).items() if value is not None}
+    result.add_nodes_from(_nodes(graph).items())
+    for edge, change in zip(graph.evidence, standardised_changes(graph), strict=True):
+        evidence = _flat(
+            dataclasses.asdict(edge) | {"effect": edge.effect, "standardised_difference": change}
+        )
         source, target = evidence.pop("source"), evidence.pop("target")
         result.add_edge(source, target, response=target, **evidence)
         if not edge.directed:
             result.add_edge(target, source, response=target, **evidence)
     return result
+
+
+def _nodes(graph: DifferenceGraph) -> dict[str, dict[str, Any]]:
+    """In a result with a ranking, a variable that did not change has the score 0."""
+    nodes: dict[str, dict[str, Any]] = {
+        name: {"score": 0.0} if graph.mechanisms else {} for name in graph.variables
+    }
+    for name, (variable, lag) in wording.lagged(graph).items():
+        nodes[name] |= {"series": variable, "lag": lag}
+    for name in graph.variables:
+        nodes[name]["scale"] = wording.scale_of(graph, name) or None
+    for row in _ranking(graph):
+        nodes[row.pop("variable")] |= row | {"score": float(row["score"])}
+    return {name: _flat(attributes) for name, attributes in nodes.items()}
+
+
+def _ranking(graph: DifferenceGraph) -> list[dict[str, Any]]:
+    doubtful = wording.rivals(graph)
+    return [
+        {"rank": place, **dataclasses.asdict(each), "or_else": tuple(doubtful.get(each.variable, ())) or None}
+        for place, each in enumerate(graph.mechanisms, 1)
+    ]
+
+
+def _flat(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: json.dumps(value, ensure_ascii=False) if isinstance(value, tuple) else value
+        for key, value in attributes.items()
+        if value is not None and value != ""
+    }
 
 
 def to_matrix(graph: DifferenceGraph, convention: str) -> pd.DataFrame:
@@ -73,7 +109,10 @@ def _dot(graph: DifferenceGraph) -> str:
     for edge in graph.evidence:
         attributes = [] if edge.directed else ["dir=none"]
         if edge.difference is not None:
-            attributes += [f'color="{change_colour(edge.difference)}"', f'label="{edge.difference:+.3g}"']
+            attributes += [
+                f'color="{effect_colour(edge.effect, edge.difference)}"',
+                f'label="{edge.difference:+.3g}"',
+            ]
         brackets = f" [{', '.join(attributes)}]" if attributes else ""
         lines.append(f"{quoted(edge.source)} -> {quoted(edge.target)}{brackets}")
     return _block("digraph", lines)
@@ -96,6 +135,7 @@ def _block(keyword: str, lines: Sequence[str]) -> str:
 def _tetrad(graph: DifferenceGraph) -> str:
     """Tetrad has no quotes. It splits on spaces, commas and semicolons, and brackets mark a kind of node."""
     names = _renamed(graph.variables, r"[\s,;]|^//|^#|[()\[\]]")
+    names |= {name: f"{names[variable]}:{lag}" for name, (variable, lag) in wording.lagged(graph).items()}
     edges = (
         f"{number}. {names[edge.source]} {'-->' if edge.directed else '---'} {names[edge.target]}\n"
         for number, edge in enumerate(graph.evidence, 1)
@@ -119,11 +159,10 @@ def _graphml(graph: DifferenceGraph) -> str:
     import networkx as nx
 
     network = nx.relabel_nodes(to_networkx(graph), printable)
-    for _, _, evidence in network.edges(data=True):
-        evidence["response"] = printable(evidence["response"])
-        for key, value in evidence.items():
-            if isinstance(value, tuple):
-                evidence[key] = json.dumps(value, ensure_ascii=False)
+    for *_, attributes in (*network.nodes(data=True), *network.edges(data=True)):
+        attributes.update(
+            {key: printable(value) for key, value in attributes.items() if isinstance(value, str)}
+        )
     buffer = io.BytesIO()
     nx.write_graphml_xml(network, buffer, named_key_ids=True)
     return buffer.getvalue().decode()
@@ -132,12 +171,25 @@ def _graphml(graph: DifferenceGraph) -> str:
 def _csv(graph: DifferenceGraph) -> str:
     header = [field.name for field in dataclasses.fields(Evidence)] + ["standardised_difference"]
     shares = {frozenset((pair.x, pair.y)): pair.edge for pair in graph.frequencies}
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(header + ["frequency"] * bool(shares))
+    header += (
+        ["frequency"] * bool(shares) + ["effect"] + ["source_scale", "target_scale"] * bool(graph.transforms)
+    )
+    rows = []
     for edge, change in zip(graph.evidence, standardised_changes(graph), strict=True):
         share = [shares.get(frozenset((edge.source, edge.target)), 0.0)] if shares else []
-        writer.writerow(map(_cell, [*dataclasses.astuple(edge), change, *share]))
+        scales = [wording.scale_of(graph, name) for name in (edge.source, edge.target) if graph.transforms]
+        rows.append([*dataclasses.astuple(edge), change, *share, edge.effect, *scales])
+    return _table(header, rows)
+
+
+def _mechanisms_csv(graph: DifferenceGraph) -> str:
+    header = ["rank", *(field.name for field in dataclasses.fields(Mechanism)), "or_else"]
+    return _table(header, (row.values() for row in _ranking(graph)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows([header, *(map(_cell, row) for row in rows)])
     return buffer.getvalue()
 
 
@@ -156,4 +208,5 @@ _WRITERS: dict[str, Callable[[DifferenceGraph], str]] = {
     "tetrad": _tetrad,
     "graphml": _graphml,
     "csv": _csv,
+    "mechanisms": _mechanisms_csv,
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from diffsep.discovery.result import DifferenceGraph
-from diffsep.report.graph import summary
+from diffsep.report.graph import summary, wording
 from diffsep.report.graph.edge_picture import NO_ROWS, edge_scatter, legend_label, thinning
 from diffsep.report.graph.partial_regression import PartialRegressions, Scatter
 from diffsep.report.page import inline, render
@@ -38,13 +38,13 @@ def html(graph: DifferenceGraph, *, whole: bool) -> str:
 def _shared(graph: DifferenceGraph, style: summary.Style) -> dict[str, Any]:
     return {
         "graph": graph,
-        "title": summary.headline(graph),
-        "context": summary.context(graph),
-        "caveats": summary.caveats(graph),
-        "asides": summary.asides(graph),
-        "picture": inline(graph.plot) if graph.evidence or graph.mechanisms else "",
-        "edges": summary.edge_section(graph, style, standardised=True),
-        "sections": summary.side_sections(graph, style),
+        "title": wording.headline(graph),
+        "largest": wording.largest_change(graph),
+        "context": wording.context(graph),
+        "caveats": wording.caveats(graph),
+        "notices": {summary.TREATMENTS: wording.treatments(graph), "Left out": wording.asides(graph)},
+        "picture": inline(graph.plot) if graph.evidence or graph.mechanisms or graph.unsettled else "",
+        "sections": summary.sections(graph, style, standardised=True),
     }
 
 
@@ -68,7 +68,8 @@ def _removed(graph: DifferenceGraph) -> Section:
 
 def _plots(graph: DifferenceGraph) -> dict[str, Any]:
     """Small plots, which the template draws: matplotlib would be too slow for hundreds."""
-    pairs = (*graph.evidence, *graph.curved)
+    ties = [tie.evidence for tie in graph.unsettled]
+    pairs = (*graph.evidence, *ties, *graph.curved)
     if not pairs or graph.samples is None or graph.samples.rows is None:
         return {"plots": [], "plot_notes": [NO_ROWS] if pairs else []}
     shown = pairs[:MOST_PLOTS]
@@ -77,7 +78,8 @@ def _plots(graph: DifferenceGraph) -> dict[str, Any]:
     plots = [
         {
             "title": _PAGE.edge(edge.source, edge.target, edge.directed)
-            + " (curved)" * (edge in graph.curved),
+            + " (curved)" * (edge in graph.curved)
+            + " (unsettled)" * (edge in ties),
             **_drawing(
                 edge_scatter(graph, edge, regressions), [source.label for source in graph.environments]
             ),

@@ -53,18 +53,25 @@ class PartialRegressions:
         low, high = points.min(axis=0), points.max(axis=0)
         margin = _MARGIN * np.where(high > low, high - low, np.abs(high) + 1)
         limits = list(zip((low - margin).tolist(), (high + margin).tolist(), strict=True))
-        adjustment = f"adjusted for {short_list(given, _MOST_NAMES)}" if given else ""
+        correction = self._samples.correction
+        is_corrected = columns[1] in correction.offsets or not correction.gains.keys().isdisjoint(columns)
+        causes = [short_list(given, _MOST_NAMES)] * bool(given) + ["the nuisances"] * is_corrected
+        adjustment = f"adjusted for {' and for '.join(causes)}" if causes else ""
         return Scatter((x, y), adjustment, clouds, levels, limits)
 
     def _cloud(self, env: int, columns: list[int], centred: bool) -> Cloud:
         moments, (rows, means) = self._samples.moments, self._drawn[env]
-        covariance, scale = moments.covariances[env][np.ix_(columns, columns)], moments.scale[columns]
+        # The correction gives the response first, and a plot has the regressor first.
+        used, matrices = self._samples.correction.mixing(columns[1], [columns[0], *columns[2:]])
+        mixing, scale = matrices[env][[1, 0, *range(2, len(columns))]], moments.scale[columns]
+        covariance = mixing @ moments.covariances[env][np.ix_(used, used)] @ mixing.T
         weights, partial = partial_out(covariance, range(2, len(columns)))
         slope = float(partial[0, 1] / partial[0, 0] * scale[1] / scale[0]) if partial[0, 0] > 0 else 0.0
-        standard = (rows[:, columns] - means[columns]) / scale
+        standard = (rows[:, used] - means[used]) / moments.scale[used] @ mixing.T
         residuals = (standard[:, :2] - standard[:, 2:] @ weights[:, :2]) * scale[:2]
         ends = np.outer([residuals[:, 0].min(), residuals[:, 0].max()], [1, slope])
-        centre = 0 if centred else means[columns[:2]]
+        gains = [self._samples.correction.gains.get(column, 1.0) ** env for column in columns[:2]]
+        centre = 0 if centred else means[columns[:2]] / gains
         return Cloud(residuals + centre, slope, ends + centre)
 
     @cached_property

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency, Mechanism
-from diffsep.errors import counted
-from diffsep.notices import Notice
+from diffsep.discovery.result import DifferenceGraph, Evidence, Frequency
+from diffsep.report.graph import wording
 from diffsep.report.section import Section, filled, short_list
 from diffsep.report.terminal import number, p_value, signed
 
-# These notices change what the absence or presence of an edge means, so they stay with the result.
-_CAVEATS = ("cap", "few-rows", "fixed")
-_NUMBERS = ("in 1", "in 2", "change", "in SDs", "p", "adj. p", "score", "noise ratio", "shift", "found in")
-_SHOWN_SETTINGS = ("oracle", "test", "estimator", "alpha")
+_NUMBERS = ("in 1", "in 2", "change", "in SDs", "p", "adj. p", "score", "found in")
+_FEW_EDGES = 8
 _MEASURES = {"information": "mutual information", "correlation": "partial correlation"}
+TREATMENTS = "Detected and done"
 STANDARD_UNITS = "in SDs of the response per SD of the regressor"
 
 
@@ -51,43 +49,27 @@ def standardised_changes(graph: DifferenceGraph) -> list[float | None]:
     ]
 
 
-def headline(graph: DifferenceGraph) -> str:
-    variables = counted(len(graph.variables), "variable")
-    if not graph.evidence:
-        return f"No changed edge was found among {variables}"
-    return f"{counted(len(graph.evidence), 'changed edge')} among {variables}"
-
-
-def context(graph: DifferenceGraph) -> list[str]:
-    """What was compared, and how."""
-    lines = [
-        f"Environment {index}: {source.label} ({counted(source.n, 'row')})"
-        for index, source in enumerate(graph.environments, 1)
-        if source.n is not None
-    ]
-    if "method" in graph.settings:
-        chosen = (f"{key} {graph.settings[key]}" for key in _SHOWN_SETTINGS if graph.settings.get(key))
-        lines.append(", ".join([f"Method: {graph.settings['method']}", *chosen]))
-    return lines
-
-
-def caveats(graph: DifferenceGraph) -> list[Notice]:
-    return [notice for notice in graph.notices if notice.kind in _CAVEATS]
-
-
-def asides(graph: DifferenceGraph) -> list[Notice]:
-    return [notice for notice in graph.notices if notice.kind not in _CAVEATS]
+def scale_notes(graph: DifferenceGraph, edges: Sequence[Evidence]) -> list[str]:
+    """A sentence on the variables of these edges that are not in their recorded units."""
+    by_scale: dict[str, list[str]] = {}
+    for name in sorted({name for edge in edges for name in (edge.source, edge.target)}):
+        by_scale.setdefault(wording.scale_of(graph, name), []).append(name)
+    parts = [f"{scale} for {short_list(names, 6)}" for scale, names in by_scale.items() if scale]
+    return [f"The scale is {'; '.join(parts)}."] if parts else []
 
 
 def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = False) -> Section:
     changes = standardised_changes(graph) if standardised and has_units(graph) else []
-    columns = _evidence_columns(graph.evidence, style, changes)
+    columns = _evidence_columns(graph.evidence, style, changes, effects=True)
     notes = []
     if "in 1" in columns:
         pair = style.edge("a", "b", bool(graph.directed))
         meaning = "slope of b on a" if graph.measure == "coefficient" else measure_name(graph)
         adjusted = ", adjusted for the given set" * ("given" in columns)
         notes.append(f"in 1, in 2: for {pair}, the {meaning}{adjusted}.")
+        notes[-1] = " ".join([notes[-1], *scale_notes(graph, graph.evidence)])
+    if any(edge.source in past for past in [wording.lagged(graph)] for edge in graph.evidence):
+        notes.append("a[t-1]: the value of a one row earlier.")
     if any(edge.low is not None for edge in graph.evidence):
         notes.append("change: in 2 minus in 1, with its 95% interval.")
     if "in SDs" in columns:
@@ -100,8 +82,15 @@ def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = F
 
 
 def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
-    """Whichever of the conflicts, curved pairs, mechanisms and frequencies the result has."""
+    """Whichever of the nuisances, ties, conflicts, curved pairs and frequencies the result has."""
     sections = []
+    if graph.nuisances:
+        sections.append(_nuisance_section(graph, style))
+    if graph.unsettled:
+        ties = [f"{tie.message}{_slopes(tie.evidence)}" for tie in graph.unsettled[: style.most_rows]]
+        sections.append(
+            Section("Unsettled: the data cannot tell", {}, ties + rest(graph.unsettled, style, "unsettled"))
+        )
     if graph.conflicts:
         shown = [conflict.message for conflict in graph.conflicts[: style.most_rows]]
         sections.append(Section("Conflicts", {}, shown + rest(graph.conflicts, style, "conflicts")))
@@ -111,11 +100,48 @@ def side_sections(graph: DifferenceGraph, style: Style) -> list[Section]:
         sections.append(
             Section("Curved pairs", columns, [*rest(graph.curved, style, "curved"), note], _NUMBERS)
         )
-    if graph.mechanisms:
-        sections.append(_mechanism_section(graph.mechanisms, style))
     if graph.frequencies:
         sections.append(_frequency_section(graph, style))
     return sections
+
+
+def sections(graph: DifferenceGraph, style: Style, *, standardised: bool = False) -> list[Section]:
+    """Every section, in order. The ranking comes before edges that are too many to take in at a glance."""
+    edges = [edge_section(graph, style, standardised=standardised)] if graph.evidence else []
+    ranking = [_mechanism_section(graph, style)] if graph.mechanisms else []
+    if 0 < len(graph.evidence) <= _FEW_EDGES:
+        return [*edges, *side_sections(graph, style), *ranking]
+    return [*ranking, *edges, *side_sections(graph, style)]
+
+
+def pair_section(graph: DifferenceGraph, pair: Evidence, style: Style) -> Section:
+    verdict = "This pair is an edge." if pair in graph.evidence else "This pair is no edge."
+    notes = [" ".join([verdict, *scale_notes(graph, [pair])])]
+    return Section("The pair asked for", _evidence_columns([pair], style), notes, _NUMBERS)
+
+
+def _nuisance_section(graph: DifferenceGraph, style: Style) -> Section:
+    """Those that differ between the tables or move a slope, then a count of the others."""
+    telling = [each for each in graph.nuisances if each.changed or each.explains]
+    sentences = []
+    for each in sorted(telling, key=lambda each: not each.changed)[: style.most_rows]:
+        pairs = style.names([style.edge(*pair) for pair in each.explains])
+        sentences.append(each.message + f" That explains the change in {pairs}." * bool(each.explains))
+    sentences += rest(telling, style, "nuisances")
+    others = [each.message for each in graph.nuisances if not (each.changed or each.explains)]
+    if len(others) > style.most_names // 2:
+        others = [
+            f"Also allowed for: {len(others):,} that are alike in both tables. See `nuisances` in the JSON."
+        ]
+    return Section(
+        "Explained away" if any(each.explains for each in telling) else "Nuisances", {}, sentences + others
+    )
+
+
+def _slopes(edge: Evidence) -> str:
+    return (
+        "" if edge.first is None else f" The slope went from {number(edge.first)} to {number(edge.second)}."
+    )
 
 
 def change_text(edge: Evidence) -> str:
@@ -131,12 +157,17 @@ def change_text(edge: Evidence) -> str:
 
 
 def _evidence_columns(
-    edges: Sequence[Evidence], style: Style, standardised: Sequence[float | None] = ()
+    edges: Sequence[Evidence],
+    style: Style,
+    standardised: Sequence[float | None] = (),
+    *,
+    effects: bool = False,
 ) -> dict[str, list[str]]:
     conditioned = any(edge.given for edge in edges)
     return filled(
         {
             "edge": (style.edge(edge.source, edge.target, edge.directed) for edge in edges),
+            "effect": (edge.effect or "" for edge in edges if effects),
             "in 1": (number(edge.first) for edge in edges),
             "in 2": (number(edge.second) for edge in edges),
             "change": map(change_text, edges),
@@ -162,24 +193,29 @@ def _equalising(edge: Evidence, style: Style) -> str:
     )
 
 
-def _mechanism_section(mechanisms: Sequence[Mechanism], style: Style) -> Section:
-    top = mechanisms[: style.most_rows]
-    columns = {
-        "variable": (mechanism.variable for mechanism in top),
-        "changed": (", ".join(mechanism.changes) for mechanism in top),
-        "score": (f"{mechanism.score:.1f}" for mechanism in top),
-        "adj. p": (p_value(mechanism.adjusted_p_value) for mechanism in top),
-        "noise ratio": (number(mechanism.noise_ratio) for mechanism in top),
-        "shift": (number(mechanism.intercept_shift) for mechanism in top),
-    }
+def _mechanism_section(graph: DifferenceGraph, style: Style) -> Section:
+    top, doubtful = graph.mechanisms[: style.most_rows], wording.rivals(graph)
+    columns = filled(
+        {
+            "variable": (each.variable for each in top),
+            "score": (number(each.score) for each in top),
+            "adj. p": (p_value(each.adjusted_p_value) for each in top),
+            "what changed": (
+                wording.what_changed(each) + ", or the reverse" * (each.variable in doubtful) for each in top
+            ),
+        }
+    )
+    meanings = ["score: the size of the change, in SDs of the noise, beyond what causes and drift explain."]
+    if "adj. p" in columns:
+        meanings.append("adj. p: of its strongest test, adjusted for the number of tests.")
     remarks = [
-        f"One factor, {number(mechanism.scale_factor)}, fits every change in {mechanism.variable}: "
+        f"One factor, {number(each.scale_factor)}, fits every change in {each.variable}: "
         "a change of its units would look the same."
-        for mechanism in mechanisms
-        if mechanism.scale_factor is not None
+        for each in graph.mechanisms
+        if each.scale_factor is not None and "gain" not in each.changes
     ]
-    notes = rest(mechanisms, style, "mechanisms") + remarks[: style.most_rows]
-    return Section("Changed mechanisms, strongest first", filled(columns), notes, _NUMBERS)
+    notes = rest(graph.mechanisms, style, "mechanisms") + remarks[: style.most_rows] + meanings
+    return Section("Changed mechanisms, largest first", columns, notes, _NUMBERS)
 
 
 def _frequency_section(graph: DifferenceGraph, style: Style) -> Section:

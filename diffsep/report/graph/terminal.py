@@ -8,8 +8,8 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from diffsep.discovery.result import DifferenceGraph
-from diffsep.report.graph import summary
+from diffsep.discovery.result import DifferenceGraph, Evidence
+from diffsep.report.graph import summary, wording
 from diffsep.report.section import Section
 from diffsep.report.terminal import plain_text, section_table, text
 
@@ -17,21 +17,26 @@ _STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
 _GAP = 2
 
 
-def graph_view(graph: DifferenceGraph) -> RenderableType:
-    """The edges with their evidence, and whatever else the method found."""
-    parts: list[RenderableType] = [text(f"{summary.headline(graph)}.", "bold")]
-    parts += map(text, summary.context(graph))
-    parts += (_Sentence(notice.message, "yellow") for notice in summary.caveats(graph))
-    if graph.evidence:
-        parts += ["", *_section(summary.edge_section(graph, _STYLE))]
-    for section in summary.side_sections(graph, _STYLE):
-        parts += ["", text(section.title, "bold"), *_section(section)]
+def graph_view(graph: DifferenceGraph, pair: Evidence | None = None) -> RenderableType:
+    """The answer, then the evidence, then what was done to the rows. `pair` is one that was asked for."""
+    parts: list[RenderableType] = [text(f"{wording.headline(graph)}.", "bold")]
+    if largest := wording.largest_change(graph):
+        parts.append(_Sentence(largest, "bold"))
+    parts += (text(line, "dim") for line in wording.context(graph))
+    parts += (_Sentence(notice.message, "yellow") for notice in wording.caveats(graph))
+    sections = [summary.pair_section(graph, pair, _STYLE)] if pair else []
+    sections += summary.sections(graph, _STYLE)
+    if treatments := wording.treatments(graph):
+        sections.append(Section(summary.TREATMENTS, {}, [notice.message for notice in treatments]))
+    for section in sections:
+        is_first_table = section.title == "Edges" and section is sections[0]
+        parts += ["", *([] if is_first_table else [text(section.title, "bold")]), *_section(section)]
     return Group(*parts)
 
 
 def notices_view(graph: DifferenceGraph) -> RenderableType:
     """The notices that `graph_view` does not show, one to a line. Nothing at all if there are none."""
-    return Group(*(_Sentence(f"Note: {notice.message}") for notice in summary.asides(graph)))
+    return Group(*(_Sentence(f"Note: {notice.message}") for notice in wording.asides(graph)))
 
 
 def graph_text(graph: DifferenceGraph) -> str:
