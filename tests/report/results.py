@@ -17,6 +17,8 @@ from diffsep.discovery.result import (
 from diffsep.model.model import Model
 from diffsep.notices import Notice
 from diffsep.samples.loading import load_samples
+from diffsep.model.printing import quote
+from diffsep.discovery.result import Nuisance, Unsettled
 
 AWKWARD_NAMES = (
     *("<b>", "=1+1", 'a"b', "a\\", "a\\\\", "\\N", "$x$", "$\\frac$", "a:b", "node", "蛋白质", "a b", "a_b"),
@@ -81,4 +83,31 @@ def fitted(model: Model, n=300):
         (Source("control", n), Source("treated", n)),
         scales=tuple(samples.moments.scale.tolist()),
         samples=samples,
+    )
+
+
+def model_of(graph):
+    return Model.parse("; ".join(f"{quote(edge.source)} -> {quote(edge.target)}" for edge in graph.evidence))
+
+
+def contested():
+    """A true edge from a lagged source, a gain and a hidden cause that explain changes away, and a tie."""
+    tie = Evidence("E", "F", False, 0.2, 0.6, 0.4, 0.3, 0.5, 1e-8, 1e-7)
+    return DifferenceGraph(
+        ("X", "Y", "Z", "W", "A", "B", "E", "F", "X[t-1]"),
+        (Evidence("X[t-1]", "Y", True, -0.7, 0.02, 0.72, 0.62, 0.82, 1e-30, 1e-28),),
+        {"method": "guided"},
+        (Source("before", 1000), Source("after", 1000)),
+        mechanisms=(
+            Mechanism("Z", ("gain",), 1.9, scale_factor=2.54, message="reads 2.54 times as high"),
+            Mechanism("Y", ("coefficients",), 0.7, 1e-28, message="responds differently to X[t-1]"),
+        ),
+        notices=(Notice("series", "The rows are a time series."),),
+        scales=(1.0,) * 9,
+        unsettled=(Unsettled("E", "F", "hidden-cause", "E - F changed, or a hidden cause of both did.", 1, tie),),
+        nuisances=(
+            Nuisance("gain", ("Z",), "gain", 2.54, (("Z", "W"),), "Z reads 2.54 times higher in table 2."),
+            Nuisance("hidden-cause", ("A", "B"), "variance", 2, (("A", "B"),), "A hidden cause of A and B grew."),
+        ),
+        transforms={"X": "log"},
     )

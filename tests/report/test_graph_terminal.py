@@ -18,15 +18,15 @@ def printed(view, width=80):
 
 
 def test_every_part_of_a_result_is_shown():
-    words = " ".join(printed(graph_view(full_result())).split())
+    words = " ".join(printed(graph_view(full_result()), 100).split())
     for expected in (
         "2 changed edges among 6 variables",
         "treated.csv (1,200 rows)",
-        "akt -- erk 0.5 0.25 -0.25 ± 0.1 1e-06 5e-06 pka mek, pka",
-        "raf -> mek 1 3 +2 ± 0.5 <1e-300",
+        "akt -- erk shrank 0.5 0.25 -0.25 ± 0.1 1e-06 5e-06 pka mek, pka",
+        "raf -> mek grew 1 3 +2 ± 0.5 <1e-300",
         "Two colliders disagree",
         "Curved pairs",
-        "mek coefficients, noise 120.5",
+        "mek 120 1e-20 coefficients, noise",
         "One factor, 3, fits every change in mek",
         "100% raf -> mek 90%",
     ):

@@ -17,6 +17,7 @@ from diffsep.notices import Notice
 from diffsep.report.drawing import placement as layout
 from diffsep.report.graph.page import html as graph_html
 from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
+from tests.report.results import model_of
 
 DEMO = ds.Model.example("demo")
 
@@ -77,7 +78,7 @@ def test_a_page_has_a_plot_for_each_edge_and_refers_only_to_itself(tmp_path):
 
 def test_names_stay_text(tmp_path):
     graph = chain()
-    model = ds.Model.parse(graph.to_text("dagitty").replace("pdag", "dag").replace(" -- ", " -> "))
+    model = model_of(graph)
     explanation = ds.explain(model, "</svg><script>", on="_x", given=["<b>", "-x"])
     for result in (graph, explanation, ds.audit(model, max_set_size=0)):
         for page in (saved(result, tmp_path), Page(result._repr_html_())):

@@ -16,6 +16,7 @@ from diffsep.report.drawing import placement as layout
 from diffsep.report.graph.partial_regression import PartialRegressions
 from diffsep.samples.loading import load_samples
 from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
+from tests.report.results import model_of
 
 SIGNATURES = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
 DEMO = ds.Model.example("demo")
@@ -46,7 +47,7 @@ def test_a_picture_displays_in_a_notebook():
 def test_the_graph_shows_signs_sizes_marks_and_a_cap():
     picture = full_result().plot()
     shown = texts(picture)
-    assert {"−0.25", "+0.10", "mechanism changed", "fixed in one environment"} <= set(shown)
+    assert {"shrank", "0.50 → 0.25", "grew", "0.05 → 0.15", "mechanism changed", "fixed in one environment"} <= set(shown)
     assert "Conditioning sets were capped at size 2." in shown
     # In the user's units the increase is the larger, but not in standard deviations.
     assert widths(picture, palette.DECREASE) > widths(picture, palette.INCREASE) > [0]
@@ -72,7 +73,7 @@ def test_an_empty_graph_says_so(variables):
 @pytest.mark.filterwarnings("error")
 def test_names_are_drawn_as_they_are(capfd):
     graph = chain()
-    model = ds.Model.parse(graph.to_text("dagitty").replace("pdag", "dag").replace(" -- ", " -> "))
+    model = model_of(graph)
     for picture in (graph.plot(), model.plot(), ds.explain(model, "$x$", on="<b>").plot()):
         assert set(AWKWARD_NAMES) <= set(texts(picture))
     shown = texts(graph.plot_edge("$x$", "$\\frac$"))
@@ -163,7 +164,7 @@ def test_categories_get_their_levels_and_no_line():
     ("graph", "pair", "cause"),
     [
         (full_result, ("raf", "mek"), "need the rows"),
-        (lambda: fitted(DEMO), ("dose", "size"), "no edge between dose and size"),
+        (lambda: fitted(DEMO), ("dose", "dose"), "needs two variables"),
         (lambda: fitted(DEMO), ("Dose", "size"), "Did you mean 'dose'"),
     ],
 )

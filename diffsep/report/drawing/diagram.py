@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from diffsep.files import FilePath
 from diffsep.report.drawing import palette
 from diffsep.report.drawing import placement as layout
-from diffsep.report.drawing.picture import Picture
+from diffsep.report.drawing.picture import PLACED, Picture
 from diffsep.report.drawing.placement import Ends, Need, Placement, Route
 from diffsep.report.terminal import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.path import Path
 
 MOST_LABELLED_LINKS = 25
 _NAME_SIZE, _SMALL_SIZE, _TITLE_SIZE = 9.5, 7.5, 10.5
@@ -49,6 +50,7 @@ class Link(NamedTuple):
     label: str = ""
     dashed: bool = False
     glow: str | None = None
+    two_headed: bool = False
 
     @property
     def head(self) -> float:
@@ -83,6 +85,7 @@ def _figure(panels: Sequence[Panel], legend: Mapping[str, Box | Link], caption: 
     figure = Figure(figsize=(width / layout.POINTS_PER_INCH, height / layout.POINTS_PER_INCH))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))  # so a unit is a point
     axes.set_axis_off()
+    figure.set_label(PLACED)
     for index, panel in enumerate(panels):
         middle = step * index + (step - _PANEL_GAP) / 2
         _draw_panel(axes, panel, placed, sizes, middle - placed.size.real / 2)
@@ -108,45 +111,77 @@ def _needs(panels: Sequence[Panel]) -> dict[Ends, Need]:
 def _draw_panel(
     axes: Axes, panel: Panel, placed: Placement, sizes: Mapping[str, complex], left: float
 ) -> None:
-    from matplotlib.patches import Circle, FancyBboxPatch
+    from matplotlib.patches import BoxStyle, Circle
 
-    for ends, link in panel.links.items():
-        _draw_link(axes, link, placed.routes[ends].moved(left))
+    _draw_links(axes, [(link, placed.routes[ends].moved(left)) for ends, link in panel.links.items()])
+    rounded, boxes = BoxStyle.Round(pad=0, rounding_size=5), []
     for name, box in panel.boxes.items():
         centre, size = placed.centres[name] + left, sizes[name]
-        shape = FancyBboxPatch(
-            _xy(centre - size / 2), *_xy(size), "round,pad=0,rounding_size=5", **_look(box)
-        )
-        axes.add_artist(shape).set(clip_on=False, zorder=3)
-        _write(axes, _name_lines(name), centre + _NOTE_ROOM * 0.5j * bool(box.note), _NAME_SIZE, box.ink)
+        boxes.append((rounded(*_xy(centre - size / 2), *_xy(size), 1), box))
+        middle = centre + _NOTE_ROOM * 0.5j * bool(box.note)
+        _write(axes, _name_lines(name), middle, _NAME_SIZE, box.ink, in_layout=False)
         if box.note:
             _write(axes, [box.note], centre - 0.5j * (size.imag - _NOTE_ROOM - 7), _NOTE_SIZE, box.ink)
         if box.badge:
             corner = centre - size.conjugate() / 2 + 1 - 1j
             axes.add_artist(Circle(_xy(corner), 5, color=palette.INK, linewidth=0, clip_on=False, zorder=3.5))
             _write(axes, [box.badge], corner, _NOTE_SIZE, palette.PAPER, weight="bold")
+    _draw_shapes(axes, boxes, zorder=3)
 
 
-def _draw_link(axes: Axes, link: Link, route: Route) -> None:
-    from matplotlib.patches import PathPatch, Polygon
+def _draw_links(axes: Axes, routed: Sequence[tuple[Link, Route]]) -> None:
     from matplotlib.path import Path
 
-    spline = Path(
-        [_xy(point) for point in route.spline], [Path.MOVETO] + [Path.CURVE4] * (len(route.spline) - 1)
+    lines, glows, heads = [], [], []
+    for link, route in routed:
+        points = list(route.spline)
+        if route.tip is not None and link.directed:
+            heads.append((_arrowhead(points[-1], route.tip), Box(link.colour, width=0)))
+        elif route.tip is not None:  # another panel has an arrow here
+            points[-1] = route.tip
+        if link.two_headed:
+            start, onwards = points[0], next(point for point in points if point != points[0])
+            points[0] += link.head * (onwards - start) / abs(onwards - start)
+            heads.append((_arrowhead(points[0], start), Box(link.colour, width=0)))
+        spline = Path(list(map(_xy, points)), [Path.MOVETO] + [Path.CURVE4] * (len(points) - 1))
+        lines.append((spline, link))
+        if link.glow:
+            glows.append((spline, Link(link.glow, 9)))
+        if link.label and route.label is not None:
+            colour = palette.MUTED if link.colour == palette.FAINT else link.colour
+            backing = {"boxstyle": "round,pad=0.15", "facecolor": palette.PAPER, "linewidth": 0}
+            _write(axes, link.label.split("\n"), route.label, _SMALL_SIZE, colour, bbox=backing)
+    _draw_shapes(axes, glows, zorder=0, capstyle="round")
+    _draw_shapes(axes, lines, zorder=1)
+    _draw_shapes(axes, heads, zorder=1)
+
+
+def _arrowhead(base: complex, tip: complex) -> Path:
+    from matplotlib.path import Path
+
+    along = tip - base
+    base -= 0.06 * along  # overlaps the line, so that no seam shows
+    return Path([_xy(c) for c in (tip, base + 0.42j * along, base - 0.42j * along, tip)], closed=True)
+
+
+def _draw_shapes(axes: Axes, shapes: Sequence[tuple[Path, Box | Link]], **style: Any) -> None:
+    """As one collection, which matplotlib draws many times faster than a patch for each."""
+    from matplotlib.collections import PathCollection
+
+    if not shapes:
+        return
+    paths, looks = zip(*shapes, strict=True)
+    collection = PathCollection(
+        paths,
+        facecolors=[look.fill if isinstance(look, Box) else "none" for look in looks],
+        edgecolors=[look.border if isinstance(look, Box) else look.colour for look in looks],
+        linewidths=[look.width for look in looks],
+        linestyles=[_look(look)["linestyle"] for look in looks],
+        clip_on=False,
+        in_layout=False,
+        **style,
     )
-    plain: dict[str, Any] = {"fill": False, "clip_on": False, "in_layout": False}
-    if link.glow:
-        axes.add_artist(PathPatch(spline, color=link.glow, linewidth=9, capstyle="round", zorder=0, **plain))
-    axes.add_artist(PathPatch(spline, **_look(link), **plain))
-    if route.tip is not None:
-        along = route.tip - route.spline[-1]
-        base = route.spline[-1] - 0.06 * along  # overlaps the line, so that no seam shows
-        corners = [route.tip, base + 0.42j * along, base - 0.42j * along]
-        axes.add_artist(Polygon([_xy(c) for c in corners], color=link.colour, linewidth=0, clip_on=False))
-    if link.label and route.label is not None:
-        colour = palette.MUTED if link.colour == palette.FAINT else link.colour
-        backing = {"boxstyle": "round,pad=0.15", "facecolor": palette.PAPER, "linewidth": 0}
-        _write(axes, link.label.split("\n"), route.label, _SMALL_SIZE, colour, bbox=backing)
+    axes.add_collection(collection, autolim=False)
 
 
 def _draw_key(axes: Axes, legend: Mapping[str, Box | Link], caption: Sequence[str], width: float) -> None:

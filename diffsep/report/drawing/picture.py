@@ -24,6 +24,7 @@ _METADATA: dict[str, dict[str, None]] = {
     "pdf": dict.fromkeys(["Creator", "Producer", "CreationDate"]),
 }
 PICTURE_FORMATS = tuple(_METADATA)
+PLACED = "placed"  # the label of a figure that needs no layout engine
 _FONT = "DejaVu Sans"  # comes with matplotlib
 _DOTS_PER_INCH = 300
 _MOST_PIXELS = 6000  # along one side
@@ -79,7 +80,9 @@ class Picture:
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = self._draw()
             dpi = min(_DOTS_PER_INCH, _MOST_PIXELS / max(figure.get_size_inches()))
-            figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind], bbox_inches="tight")
+            # "tight" draws the figure twice, which one that is laid out already does not need.
+            bounds = figure.get_tightbbox().padded(0.1) if figure.get_label() == PLACED else "tight"
+            figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind], bbox_inches=bounds)
         return buffer.getvalue()
 
     def _repr_svg_(self) -> str:

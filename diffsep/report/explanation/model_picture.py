@@ -83,7 +83,7 @@ def node_box(node: Node) -> Box:
 
 
 def edge_link(edge: Edge, label: str) -> Link:
-    shape: dict[str, Any] = {"label": label, "dashed": edge.bidirected, "directed": not edge.bidirected}
+    shape: dict[str, Any] = {"label": label, "dashed": edge.bidirected, "two_headed": edge.bidirected}
     if not edge.differs:
         return _SAME._replace(**shape)
     first, second = edge.coefficient(1), edge.coefficient(2)

@@ -64,7 +64,7 @@ def _label(edge: Evidence, change: float) -> str:
 
 
 def _add_dashed(graph: DifferenceGraph, links: dict[Ends, Link], labelled: bool) -> dict[str, Box]:
-    """Add the ties, the changed hidden causes and the explained pairs, while they are few. Returns new boxes."""
+    """Add the ties, changed hidden causes and explained pairs, while they are few. Returns new boxes."""
 
     def add(pairs: list[Ends], link: Link) -> None:
         for x, y in pairs if len(pairs) <= _MOST_DASHED_LINKS else ():

@@ -57,9 +57,9 @@ def what_changed(mechanism: Mechanism) -> str:
 
 def headline(graph: DifferenceGraph) -> str:
     variables = counted(len(graph.variables) - len(lagged(graph)), "variable")
-    if any(notice.kind in ("few-rows", "few-columns") for notice in graph.notices) and not graph.evidence:
-        if graph.settings.get("method") == "guided":
-            return f"{len(graph.mechanisms) or 'None'} of {variables} changed"
+    is_unfitted = any(notice.kind in ("few-rows", "few-columns") for notice in graph.notices)
+    if is_unfitted and graph.settings.get("method") == "guided":
+        return f"{len(graph.mechanisms) or 'None'} of {variables} changed"
     if graph.evidence:
         return f"{counted(len(graph.evidence), 'changed edge')} among {variables}"
     return f"No changed edge was found among {variables}"

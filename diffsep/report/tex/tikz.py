@@ -80,7 +80,7 @@ def _link_style(link: Link) -> str:
         palette.INCREASE: "orange!85!black",
         palette.DECREASE: "blue!65!black",
     }
-    styles = ["<->" if link.dashed else "->" if link.directed else "-", colours.get(link.colour, "black")]
+    styles = ["<->" if link.two_headed else "->" if link.directed else "-", colours.get(link.colour, "black")]
     return ", ".join(styles + ["very thick"] * (link.width > Link().width) + ["dashed"] * link.dashed)
 
 
