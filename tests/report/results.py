@@ -11,14 +11,15 @@ from diffsep.discovery.result import (
     Evidence,
     Frequency,
     Mechanism,
+    Nuisance,
     Separation,
     Source,
+    Unsettled,
 )
 from diffsep.model.model import Model
+from diffsep.model.printing import quote
 from diffsep.notices import Notice
 from diffsep.samples.loading import load_samples
-from diffsep.model.printing import quote
-from diffsep.discovery.result import Nuisance, Unsettled
 
 AWKWARD_NAMES = (
     *("<b>", "=1+1", 'a"b', "a\\", "a\\\\", "\\N", "$x$", "$\\frac$", "a:b", "node", "蛋白质", "a b", "a_b"),
@@ -104,10 +105,14 @@ def contested():
         ),
         notices=(Notice("series", "The rows are a time series."),),
         scales=(1.0,) * 9,
-        unsettled=(Unsettled("E", "F", "hidden-cause", "E - F changed, or a hidden cause of both did.", 1, tie),),
+        unsettled=(
+            Unsettled("E", "F", "hidden-cause", "E - F changed, or a hidden cause of both did.", 1, tie),
+        ),
         nuisances=(
             Nuisance("gain", ("Z",), "gain", 2.54, (("Z", "W"),), "Z reads 2.54 times higher in table 2."),
-            Nuisance("hidden-cause", ("A", "B"), "variance", 2, (("A", "B"),), "A hidden cause of A and B grew."),
+            Nuisance(
+                "hidden-cause", ("A", "B"), "variance", 2, (("A", "B"),), "A hidden cause of A and B grew."
+            ),
         ),
         transforms={"X": "log"},
     )

@@ -55,7 +55,11 @@ def test_nuisances_ties_scales_and_treatments_are_shown_everywhere(tmp_path):
         "Largest change: Z (reads 2.54 times as high).",
     ]
     for view in repr(graph), drawn(graph.plot()), (tmp_path / "page.html").read_text():
-        for expected in (*(each.message for each in graph.nuisances + graph.unsettled), "vanished", "log for X[t-1]"):
+        for expected in (
+            *(each.message for each in graph.nuisances + graph.unsettled),
+            "vanished",
+            "log for X[t-1]",
+        ):
             assert expected in view
     assert "That explains the change in Z -- W." in repr(graph)
     assert "Detected and done\nThe rows are a time series." in repr(graph)
@@ -67,7 +71,9 @@ def test_a_short_incident_does_not_claim_that_no_edge_changed():
 
 
 def test_the_largest_change_is_drawn_strongest_though_it_has_no_edge():
-    graph = replace(full_result(), mechanisms=(Mechanism("pka", ("intercept",), 9), Mechanism("mek", ("noise",), 1)))
+    graph = replace(
+        full_result(), mechanisms=(Mechanism("pka", ("intercept",), 9), Mechanism("mek", ("noise",), 1))
+    )
     picture = svg(graph).partition('id="legend')[0]
     assert picture.count(f"fill: {palette.STRONG_MARK}") == 1
 
@@ -111,7 +117,9 @@ def test_a_plot_allows_for_the_correction():
     plain = load_samples(first, second)
     gained = replace(load_samples(first, second.assign(B=3 * second.B)), correction=Correction({1: 3.0}))
     for x, y in ("AB", "BC"):
-        expected, found = (PartialRegressions(s, 50).scatter(x, y, ["D"], centred=False) for s in (plain, gained))
+        expected, found = (
+            PartialRegressions(s, 50).scatter(x, y, ["D"], centred=False) for s in (plain, gained)
+        )
         assert found.clouds[1].slope == pytest.approx(expected.clouds[1].slope)
         np.testing.assert_allclose(found.clouds[1].points, expected.clouds[1].points)
 

@@ -25,7 +25,12 @@ def test_a_stored_file_still_opens():
 
 def test_every_field_is_saved():
     saved = set(json.loads(full_result().to_json())) - {"format", "edges"}
-    assert saved == {field.name for field in fields(ds.DifferenceGraph)} - {"evidence", "samples", "inputs", "parents"}
+    assert saved == {field.name for field in fields(ds.DifferenceGraph)} - {
+        "evidence",
+        "samples",
+        "inputs",
+        "parents",
+    }
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,7 @@ from diffsep.discovery.options import MethodOptions
 from diffsep.notices import Notice
 from diffsep.report.drawing import placement as layout
 from diffsep.report.graph.page import html as graph_html
-from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
-from tests.report.results import model_of
+from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result, model_of
 
 DEMO = ds.Model.example("demo")
 

@@ -15,8 +15,7 @@ from diffsep.report.drawing import palette
 from diffsep.report.drawing import placement as layout
 from diffsep.report.graph.partial_regression import PartialRegressions
 from diffsep.samples.loading import load_samples
-from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result
-from tests.report.results import model_of
+from tests.report.results import AWKWARD_NAMES, chain, fitted, full_result, model_of
 
 SIGNATURES = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
 DEMO = ds.Model.example("demo")
@@ -47,7 +46,14 @@ def test_a_picture_displays_in_a_notebook():
 def test_the_graph_shows_signs_sizes_marks_and_a_cap():
     picture = full_result().plot()
     shown = texts(picture)
-    assert {"shrank", "0.50 → 0.25", "grew", "0.05 → 0.15", "mechanism changed", "fixed in one environment"} <= set(shown)
+    assert {
+        "shrank",
+        "0.50 → 0.25",
+        "grew",
+        "0.05 → 0.15",
+        "mechanism changed",
+        "fixed in one environment",
+    } <= set(shown)
     assert "Conditioning sets were capped at size 2." in shown
     # In the user's units the increase is the larger, but not in standard deviations.
     assert widths(picture, palette.DECREASE) > widths(picture, palette.INCREASE) > [0]
