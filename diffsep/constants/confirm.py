@@ -23,3 +23,6 @@ class Confirm:
     most_multiplied: Conventional[int] = 10
     # The rows that each product needs.
     rows_per_product: Conventional[int] = 50
+    # The quantiles of a parent at which its curve may bend, and the rows that each such term needs.
+    knots: Conventional[tuple[float, ...]] = (0.25, 0.5, 0.75)
+    rows_per_knot: Conventional[int] = 15

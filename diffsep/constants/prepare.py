@@ -35,3 +35,58 @@ class Prepare:
     # An iteration ends after so many rounds, or once its squared step is this share of the sampling variance.
     most_rounds: Conventional[int] = 25
     settled: Conventional[float] = 0.02
+
+    # Whole numbers that never repeat are row numbers, if measurements would have tied so many times.
+    telling_coincidences: Conventional[float] = 12.0
+    # A row is a copy if fewer rows than this would equal it by chance, judged by so many of its rarest
+    # values.
+    coincidence: Conventional[float] = 0.05
+    telling_columns: Conventional[int] = 3
+    # A category is adjusted for if it has few levels, or up to the most with so many rows for each.
+    few_levels: Conventional[int] = 12
+    most_levels: Conventional[int] = 50
+    rows_per_level: Conventional[int] = 50
+    # The largest correlation within clusters that the weights assume.
+    most_shared: Conventional[float] = 0.95
+    # A series has a break where it waits so many times longer than this quantile of its waits.
+    break_waits: Conventional[float] = 1.5
+    usual_wait: Conventional[float] = 0.9
+    # Memory is sought in so many rows, at so many lags, with this chance of finding some where there is none.
+    memory_rows: Conventional[int] = 4000
+    tested_lags: Conventional[int] = 2
+    memory_level: Conventional[float] = 1e-4
+    # A column is a setting of a design if this share of its cells repeat those at one distance.
+    design_repeats: Conventional[float] = 0.85
+    # The most bends of the trend that sorting may have caused.
+    trend_knots: Conventional[int] = 7
+    # In a series, the level at which a column's first lag is kept.
+    first_lag_level: Conventional[float] = 0.2
+    # The longest lag that is chosen, and the rows that each lagged column needs before a longer one is tried.
+    most_lags: Conventional[int] = 3
+    rows_per_lag: Conventional[int] = 4
+    # The most earlier rows in the shared filter, and the rows that each of its weights needs.
+    filter_length: Conventional[int] = 24
+    rows_per_weight: Conventional[int] = 20
+    # The filter is used if it leaves this share less variance than the last row does.
+    filter_gain: Fitted[float] = 0.03
+    # The rows from which scales are chosen.
+    scale_rows: Conventional[int] = 4000
+    # Another scale is tried if the upper tail exceeds the lower by this share of both, and by so much over
+    # √n.
+    least_skew: Conventional[float] = 0.1
+    skew_errors: Conventional[float] = 2.5
+    # The standard errors by which a scale must fit one column better than that of the rest.
+    scale_errors: Conventional[float] = 3.0
+    # The part that a scale must deliver of the gain that it would bring if it were the linear one.
+    owed_gain: Fitted[float] = 0.75
+    # A column leaves the scale of the rest only if another fits it better by this share.
+    own_scale_gain: Fitted[float] = 0.5
+    # A column is of counts if its variance and skewness reach this share of a Poisson's.
+    count_slack: Conventional[float] = 0.75
+    # The fewest columns of counts from which a depth can be told.
+    fewest_counts: Conventional[int] = 3
+    # The least variance of a log rate, and the most of any direction's variance that counting may explain.
+    least_rate_variance: Conventional[float] = 0.01
+    most_error_share: Fitted[float] = 0.85
+    # More pairs of columns than this must agree on the depth's variance.
+    depth_pairs: Conventional[float] = 2.0

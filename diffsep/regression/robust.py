@@ -1,7 +1,7 @@
 """Regressions on the rows, with errors that hold under uneven or heavy-tailed noise."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,23 +55,22 @@ def robust_fit(regressors: Floats, response: Floats) -> RobustFit:
     return RobustFit(slopes, np.einsum("kn,kn->k", weights, weights), weights)
 
 
-def robust_contrasts(
-    blocks: Iterable[Floats], most_degrees: Callable[[Floats], Floats] | None = None
-) -> list[Contrast]:
-    """The HC3 test of each slope's change. A block has an environment's centred response, then regressors.
+def corrected_fit(regressors: Floats, response: Floats, errors: Floats) -> RobustFit:
+    """Like `robust_fit`, given the covariance of reading `errors` in the response and regressors."""
+    n = len(response)
+    precision = inverse(regressors @ regressors.T - n * errors[1:, 1:])
+    slopes = precision @ (regressors @ response - n * errors[1:, 0])
+    terms = regressors * (response - slopes @ regressors)
+    influence = precision @ (terms - terms.mean(axis=1, keepdims=True))
+    return RobustFit(slopes, np.einsum("kn,kn->k", influence, influence), influence)
 
-    `most_degrees` may lower the degrees of freedom, from the rows' influence on each slope.
-    """
+
+def robust_contrasts(blocks: Iterable[Floats]) -> list[Contrast]:
+    """The HC3 test of each slope's change. A block has an environment's centred response, then regressors."""
     sides = []
     for block in blocks:
-        fit, degrees = robust_fit(block[1:], block[0]), np.full(len(block) - 1, block.shape[1] - len(block))
-        sides.append(
-            (
-                fit.slopes,
-                fit.variances,
-                degrees if most_degrees is None else np.minimum(degrees, most_degrees(fit.influence)),
-            )
-        )
+        fit = robust_fit(block[1:], block[0])
+        sides.append((fit.slopes, fit.variances, np.full(len(block) - 1, block.shape[1] - len(block))))
     return [Contrast.of(*each) for each in np.array(sides).T.tolist()]
 
 

@@ -81,6 +81,11 @@ def blank_codes(
     return bool(found)
 
 
+def blanked(column: Floats) -> Floats:
+    """One column with such cells emptied."""
+    return np.where(np.isin(column, _codes(column)), np.nan, column)
+
+
 def _codes(column: Floats) -> list[float]:
     """The most values at the two ends of a column that can all be codes."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)

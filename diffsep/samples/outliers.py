@@ -9,7 +9,7 @@ from scipy import special
 
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
-from diffsep.errors import listing, option
+from diffsep.errors import listing
 from diffsep.notices import Notice
 from diffsep.samples.probing import probe_rows
 from diffsep.samples.samples import Samples
@@ -21,7 +21,7 @@ def without_outliers(samples: Samples) -> Samples:
         np.empty((0, len(samples.variables))) if each.rows is None else each.rows
         for each in samples.environments
     ]
-    medians, spreads = np.array([_median_and_spread(rows) for rows in tables]).swapaxes(0, 1)
+    medians, spreads = np.array([median_and_spread(rows) for rows in tables]).swapaxes(0, 1)
     # Cutting two like tables at different points would make them differ.
     spreads = np.where(spreads[::-1] < GUIDED.prepare.alike_spreads * spreads, spreads.max(axis=0), spreads)
     extremes = list(map(_extremes, tables, medians, spreads))
@@ -51,7 +51,7 @@ def without_outliers(samples: Samples) -> Samples:
         names = _by_frequency(samples, kept)
         message = (
             f"{len(kept):,} rows lie far out in {listing(names)}. They are too many to be outliers, and were "
-            f"kept. A transform, such as log or log1p with {option('transform')}, may suit these columns."
+            "kept."
         )
         notices.append(Notice("heavy-tails", message, names))
     if len(notices) == len(samples.notices):
@@ -78,7 +78,7 @@ def _extremes(rows: Floats, median: Floats, spread: Floats) -> tuple[Floats, NDA
     return far, columns
 
 
-def _median_and_spread(rows: Floats) -> tuple[Floats, Floats]:
+def median_and_spread(rows: Floats) -> tuple[Floats, Floats]:
     """The spread comes from the central 95% range, which skewed and zero-heavy columns fill out."""
     if not len(rows):
         return np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)

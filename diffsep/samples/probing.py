@@ -10,19 +10,17 @@ from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
 
 
-def probe_rows(rows: Floats, columns: Sequence[int]) -> Floats:
+def probe_rows(rows: Floats, columns: Sequence[int], most: int = GUIDED.prepare.probe_rows) -> Floats:
     """These columns in enough rows to show a distribution's shape."""
-    return (
-        rows[:, columns]
-        if len(rows) <= GUIDED.prepare.probe_rows
-        else rows[_probe(len(rows))[:, None], columns]
-    )
+    return rows[:, columns] if len(rows) <= most else rows[probe_places(len(rows), most)[:, None], columns]
 
 
-@functools.lru_cache(4)
-def _probe(size: int) -> NDArray[np.int64]:
+@functools.lru_cache(8)
+def probe_places(size: int, most: int) -> NDArray[np.intp]:
     """A fixed random draw. Evenly spaced rows could all fall on one level of a cyclic design."""
-    return np.sort(np.random.default_rng(0).choice(size, GUIDED.prepare.probe_rows, replace=False))
+    if size <= most:
+        return np.arange(size)
+    return np.sort(np.random.default_rng(0).choice(size, most, replace=False))
 
 
 def filled(rows: Floats) -> Floats:

@@ -46,9 +46,9 @@ class Environment:
         The cells of `rows` that were empty, and hold a prediction.
     plain
         The rows before the covariates, or what they share with other rows, were taken out.
-    shortfall
-        What the variables' covariance matrix has beyond that of the rows. Predicted cells vary too little,
-        and counts too much.
+    shortfall, errors
+        The variables' covariance matrix is that of the rows, plus what predicted cells fail to vary, less the
+        known errors of reading, such as the noise of counting.
     worth
         The share of an independent, complete and exact row's information that a row carries.
     """
@@ -66,6 +66,7 @@ class Environment:
     gaps: Flags | None = None
     plain: Floats | None = None
     shortfall: Floats | None = None
+    errors: Floats | None = None
     worth: float = 1.0
 
     @property
@@ -73,6 +74,10 @@ class Environment:
         """The rows, where there must be some."""
         assert self.rows is not None
         return self.rows
+
+    @property
+    def unmixed(self) -> Floats:
+        return self.cells if self.plain is None else self.plain
 
     @cached_property
     def covariance(self) -> Floats:
@@ -84,7 +89,7 @@ class Environment:
             block = self.cells[start : start + _BLOCK_ROWS] - mean
             total += block.T @ block
         total /= max(1, self.n - 1)
-        return total if self.shortfall is None else total + self.shortfall
+        return total + _or_zero(self.shortfall) - _or_zero(self.errors)
 
     def take(self, indices: Indices) -> Environment:
         """Only these rows."""
@@ -94,14 +99,24 @@ class Environment:
     def keeping(self, columns: Indices) -> Environment:
         """Only these columns."""
         tables = self._changed(("rows", "gaps", "plain"), lambda part: part.T[columns].T)
-        matrices = self._changed(("summary", "shortfall"), lambda part: part[np.ix_(columns, columns)])
+        matrices = self._changed(("summary", *_BY_PAIR), lambda part: part[np.ix_(columns, columns)])
         return replace(self, **tables, **matrices)
+
+    def mixed(self, rows: Floats, factor: float = 1.0) -> Environment:
+        """With rows that are weighted sums of the present ones, by weights whose squares sum to `factor`."""
+        matrices = self._changed(_BY_PAIR, lambda part: part * factor)
+        return replace(self, rows=np.asfortranarray(rows), plain=self.unmixed, **matrices)
 
     def _changed(self, names: Sequence[str], change: Callable[[Any], Any]) -> dict[str, Any]:
         return {name: change(part) for name in names if (part := getattr(self, name)) is not None}
 
 
+def _or_zero(matrix: Floats | None) -> Floats | float:
+    return 0.0 if matrix is None else matrix
+
+
 _BLOCK_ROWS = 8192
+_BY_PAIR = ("shortfall", "errors")
 _BY_ROW = ("rows", "row_ids", "times", "steps", "groups", "covariates", "gaps", "plain")
 
 
@@ -137,6 +152,8 @@ class Samples:
         told apart there. They get no edge.
     binary
         Variables of two values. The effects on them are confirmed, and given, as log odds.
+    adjusted, cluster, clock
+        The columns that the environments' `covariates`, `groups` and `times` were read from.
     is_prepared
         Whether the guided method has chosen the scales and lags, and adjusted the rows.
     """
@@ -154,6 +171,9 @@ class Samples:
     recorded: Variables | None = None
     entangled: frozenset[str] = frozenset()
     binary: frozenset[str] = frozenset()
+    adjusted: tuple[str, ...] = ()
+    cluster: str | None = None
+    clock: str | None = None
     is_prepared: bool = False
 
     @property

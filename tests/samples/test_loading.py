@@ -141,9 +141,22 @@ def test_ids_counters_and_timestamps_are_left_out_unless_asked_for():
 
 
 def test_variables_that_only_resemble_bookkeeping_are_kept():
-    tables = added(dose=np.arange(40), acid=np.arange(40) * 7 % 41, NO=np.arange(40) * 11 % 41)
+    tables = added(dose=np.arange(40) // 2, acid=np.arange(40) ** 3 % 997, NO=np.arange(40) * 11 % 31)
     tables = [table.rename(columns={"y": "mass index"}).sort_values("mass index") for table in tables]
     assert not load_samples(*tables).notices
+
+
+@pytest.mark.parametrize("name", ["No.", "Patient Number", "SEQN", "X"])
+def test_values_that_number_the_rows_are_left_out_under_any_name(name):
+    first, second = added(**{name: np.arange(1, 41)})
+    assert noticed(load_samples(first, second.sort_values("y")), "bookkeeping") == {name}
+    mixed = BOTH.assign(**{name: np.random.default_rng(0).permutation(80)})
+    assert noticed(load_samples(mixed, by="arm"), "bookkeeping") == {name}
+    assert name in load_samples(first, second, columns=["y", name]).variables
+
+
+def test_a_table_of_ranks_is_kept():
+    assert len(load_samples(A.rank(), B.rank()).variables) == 3
 
 
 def test_missing_values_that_cost_most_rows_name_the_columns_to_exclude():

@@ -1,19 +1,27 @@
 """The first step: from samples as they were read to rows whose moments can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from diffsep.constants.guided import GUIDED
 from diffsep.errors import TableError, counted
 from diffsep.notices import Notice
+from diffsep.samples.clusters import with_clusters_weighed
 from diffsep.samples.collinearity import without_related
+from diffsep.samples.copies import without_copies
+from diffsep.samples.counts import as_log_rates, count_columns
+from diffsep.samples.covariates import with_covariates_removed
 from diffsep.samples.fixed import with_stand_ins
 from diffsep.samples.flat import without_flat_columns
 from diffsep.samples.gaps import with_gaps_filled, without_empty_rows
 from diffsep.samples.outliers import without_outliers
 from diffsep.samples.probing import filled, probe_rows
 from diffsep.samples.samples import Environment, Samples
+from diffsep.samples.scales import on_chosen_scales, with_binary_marked
+from diffsep.samples.series import timed, with_lags, with_memory_weighed
 
 
 def prepare(samples: Samples, *, keep_outliers: bool) -> tuple[Samples, Samples]:
@@ -21,21 +29,49 @@ def prepare(samples: Samples, *, keep_outliers: bool) -> tuple[Samples, Samples]
 
     If the second says that it cannot be fitted, a notice gives the cause.
     """
-    steps = [
-        without_empty_rows,
-        without_flat_columns,
-        without_related,
-        *([] if keep_outliers else [without_outliers, without_flat_columns]),
-        with_gaps_filled,
-        with_stand_ins,
-    ]
-    fitted = samples
-    for step in steps:
-        if fitted.can_fit:
-            fitted = step(fitted)
-    if not fitted.can_fit:
-        fitted = _unfit(fitted)
+    if samples.is_prepared:  # a subsample, whose columns may have become flat
+        fitted = _through(samples, without_flat_columns, with_stand_ins)
+    else:
+        fitted = _through(
+            samples,
+            without_empty_rows,
+            without_copies,
+            timed,
+            without_flat_columns,
+            without_related,
+            _on_scales,
+        )
+        if not keep_outliers and fitted.environments[0].errors is None:  # a count's score has no wild values
+            fitted = _through(fitted, without_outliers, without_flat_columns)
+        fitted = _through(fitted, _as_independent_rows, with_stand_ins)
+    fitted = replace(fitted, is_prepared=True) if fitted.can_fit else _unfit(fitted)
     return _with_every_variable(fitted, samples), fitted
+
+
+def _through(samples: Samples, *steps: Callable[[Samples], Samples]) -> Samples:
+    """Take these steps for as long as there is something to fit."""
+    for step in steps:
+        if samples.can_fit:
+            samples = step(samples)
+    return samples
+
+
+def _on_scales(samples: Samples) -> Samples:
+    samples = with_binary_marked(samples)
+    counts = count_columns(samples)
+    return as_log_rates(samples, counts) if counts.any() else on_chosen_scales(samples)
+
+
+def _as_independent_rows(samples: Samples) -> Samples:
+    """Lagged copies come first, as they help to predict gaps. Rows with gaps cannot be mixed."""
+    samples, weights = with_lags(samples)
+    return _through(
+        samples,
+        with_gaps_filled,
+        with_covariates_removed,
+        with_clusters_weighed,
+        partial(with_memory_weighed, weights=weights),
+    )
 
 
 def _unfit(samples: Samples) -> Samples:

@@ -37,7 +37,7 @@ def test_many_far_rows_are_a_shape_but_wild_ones_among_them_still_go():
     first, second = rng.standard_t(3, (2, 2000, 40)).clip(-20, 20)
     graph = ds.guided(first, second)
     assert graph.samples.sizes == (2000, 2000)
-    assert "transform" in notices(graph)["heavy-tails"].message
+    assert "were kept" in notices(graph)["heavy-tails"].message
     first[:3, 0] = 1e4
     assert ds.guided(first, second).samples.sizes == (1997, 2000)
 
@@ -55,7 +55,9 @@ def test_a_column_that_hardly_varies_is_named_and_not_fitted(varying, is_fitted)
     assert graph.directed == TRUTH
     assert "F" in graph.variables
     assert ("F" in graph.samples.variables) == is_fitted
-    assert [notice.variables for notice in graph.notices] == ([] if is_fitted else [("F",)])
+    assert [(each.kind, each.variables) for each in graph.notices] == [
+        ("logistic" if is_fitted else "flat", ("F",))
+    ]
 
 
 @pytest.mark.parametrize("varying", [0, 3])

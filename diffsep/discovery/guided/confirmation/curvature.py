@@ -1,7 +1,6 @@
 """One curve seen over two different ranges looks like a changed slope. This retest tells them apart."""
 
 import math
-from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
 from diffsep.regression.least_squares import inverse, partial_out
 from diffsep.regression.robust import robust_fit
+from diffsep.samples.probing import standardised
 
 _NEGLIGIBLE, _FLOOR = 1e-9, 1e-13
 
@@ -27,19 +27,20 @@ class _Side(NamedTuple):
     deviation: float
 
 
-def explained_by_curvature(first: Floats, second: Floats) -> list[bool]:
-    """For each regressor, whether its change fades once powers, shared by both environments, are fitted.
+def explained_by_curvature(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> list[bool]:
+    """For each regressor, whether its change fades once a curve, shared by both environments, is fitted.
 
-    Each argument has the response in its first row and a regressor in each other, on one common scale.
+    Each argument is a block and its covariates. A block has the response in its first row and a regressor in
+    each other, on one common scale.
     """
-    count, rows = len(first) - 1, first.shape[1] + second.shape[1]
-    # A curve in a sum of regressors, as in a saturating sensor, needs their products as well.
-    has_products = (
-        count <= GUIDED.confirm.most_multiplied
-        and GUIDED.confirm.rows_per_product * math.comb(count, 2) <= rows
-    )
-    products = list(combinations(range(count), 2)) if has_products else []
-    sides = _side(first, products), _side(second, products)
+    count, rows = len(first[0]) - 1, first[0].shape[1] + second[0].shape[1]
+    centre = (first[0].mean(axis=1, keepdims=True) + second[0].mean(axis=1, keepdims=True)) / 2
+    covariates = np.hstack([first[1], second[1]])
+    covariates = standardised(covariates.T).T if len(covariates) else covariates
+    pooled = np.hstack([first[0], second[0]]) - centre
+    columns = np.vstack([pooled[1:], pooled[0], _flexible_terms(pooled[1:], covariates)])
+    parts = (np.split(each, [first[0].shape[1]], axis=1) for each in (columns, covariates))
+    sides = [_side(own, known, count) for own, known in zip(*parts, strict=True)]
     gram = sides[0].gram + sides[1].gram
     # A column with two or three values has no square or cube of its own, so some directions are empty.
     values, directions = np.linalg.eigh(gram[1:, 1:])
@@ -52,14 +53,35 @@ def explained_by_curvature(first: Floats, second: Floats) -> list[bool]:
         or special.fdtrc(added, degrees, gain / added * degrees / left) > GUIDED.confirm.curvature_level
     ):
         return [False] * count
-    return _faded_changes(*sides, directions)
+    return _faded_changes(sides[0], sides[1], directions)
 
 
-def _side(block: Floats, products: Sequence[tuple[int, int]]) -> _Side:
-    count, regressors = len(block) - 1, block[1:]
-    squares, crossed = regressors * regressors, [regressors[a] * regressors[b] for a, b in products]
-    columns = np.vstack([regressors, block[0], squares, squares * regressors, *crossed])
-    columns -= columns.mean(axis=1, keepdims=True)
+def _flexible_terms(regressors: Floats, covariates: Floats) -> Floats:
+    """A cubic with a few bends in each regressor and, where the rows allow, products."""
+    count, rows = regressors.shape
+    squares = regressors * regressors
+    terms = [squares, squares * regressors]
+    if GUIDED.confirm.rows_per_knot * count * len(GUIDED.confirm.knots) <= rows:
+        knots = np.quantile(regressors, GUIDED.confirm.knots, axis=1)
+        terms += [np.maximum(regressors - knot[:, None], 0) for knot in knots]
+    # A curve in a sum of regressors, as in a saturating sensor, needs their products.
+    if (
+        count <= GUIDED.confirm.most_multiplied
+        and GUIDED.confirm.rows_per_product * math.comb(count, 2) <= rows
+    ):
+        terms += [regressors[[a]] * regressors[b] for a, b in combinations(range(count), 2)]
+    # A slope that differs between a covariate's levels looks changed when their shares do.
+    if GUIDED.confirm.rows_per_knot * count * len(covariates) <= rows:
+        terms += [regressors * covariate for covariate in covariates]
+    return np.vstack(terms)
+
+
+def _side(columns: Floats, covariates: Floats, count: int) -> _Side:
+    """`columns` holds the regressors, the response and the flexible terms."""
+    columns = columns - columns.mean(axis=1, keepdims=True)
+    if len(covariates):
+        covariates = covariates - covariates.mean(axis=1, keepdims=True)
+        columns -= np.linalg.lstsq(covariates.T, columns.T, rcond=1e-9)[0].T @ covariates
     gram = columns @ columns.T
     straight, left = partial_out(gram, range(count))
     left = left[count:, count:]

@@ -27,33 +27,67 @@ class Change(NamedTuple):
 
 
 class EdgeTests:
-    """Tests the suspects. Those that pass are `confirmed`, or `curved` if curvature explains them."""
+    """Tests the suspects.
+
+    Attributes
+    ----------
+    confirmed
+        The edges that pass.
+    curved
+        Those that would, if curvature did not explain them.
+    memory
+        Changed effects of a variable's own past. They are part of its mechanism, and are no edges.
+    """
 
     def __init__(self, samples: Samples, explanation: Explanation, alpha: float) -> None:
-        self._names, self._moments, self._parents = samples.variables, samples.moments, explanation.parents
+        names = samples.variables
+        self._names, self._moments, self._parents = names, samples.moments, explanation.parents
+        position = {name: index for index, name in enumerate(names)}
         tests = SlopeTests(samples)
-        self._alpha, self._contrasts = alpha, functools.cache(tests.contrasts)
-        fixed = {
-            self._names.index(name) for name in (*samples.fixed, *samples.entangled) if name in self._names
+        self._alpha, self._linear, self._log_odds = (
+            alpha,
+            functools.cache(tests.contrasts),
+            functools.cache(tests.log_odds),
+        )
+        self._binary = {position[name] for name in samples.binary if name in position}
+        self._present = {
+            position[name]: position[source]
+            for name, source in samples.exogenous.items()
+            if source in position
         }
-        fixed |= {self._names.index(name) for name, lag_of in samples.exogenous.items() if lag_of is None}
-        suspects = [arrow for arrow in explanation.suspects if fixed.isdisjoint(arrow)]
+        barred = {position[name] for name in (*samples.fixed, *samples.entangled) if name in position}
+        barred |= {position[name] for name, source in samples.exogenous.items() if source is None}
+        suspects = [arrow for arrow in explanation.suspects if barred.isdisjoint(arrow)]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
+        p_values = [each.p_value for each in contrasts]
+        for index, (a, b) in enumerate(suspects):
+            if b in self._binary and b in samples.correction.offsets:  # only a linear fit can allow for those
+                p_values[index] = max(
+                    p_values[index], self._contrast(a, b, self._given(a, b), linear=True).p_value
+                )
         # The score chose the suspects among all pairs in either direction, so all of those count as tested.
-        comparable = len(self._names) - len(fixed)
-        adjusted = benjamini_hochberg([each.p_value for each in contrasts], comparable * (comparable - 1))
+        sources = len(names) - len(barred)
+        targets = sources - len(self._present.keys() - barred)
+        adjusted = benjamini_hochberg(p_values, targets * (sources - 1))
         self._tested = dict(zip(suspects, map(Change, contrasts, adjusted.tolist()), strict=True))
         is_curved = functools.cache(lambda child: tests.explained_by_curvature(child, self._parents[child]))
         self.confirmed: dict[Arrow, Change] = {}
+        self.memory: dict[Arrow, Change] = {}
         self.curved: list[Arrow] = []
         for (a, b), change in self._tested.items():
-            if change.adjusted_p_value > alpha:
+            if change.adjusted_p_value > alpha or self._is_mirror(a, b):
                 continue
-            if is_curved(b)[self._parents[b].index(a)]:
-                self.curved.append((a, b))
+            is_own = self._present.get(a) == b
+            if b not in self._binary and is_curved(b)[self._parents[b].index(a)]:
+                self.curved += [] if is_own else [(a, b)]
             else:
-                self.confirmed[a, b] = change
+                (self.memory if is_own else self.confirmed)[a, b] = change
         self._equalisers = self._find_equalisers(self.confirmed)
+        # A curve misleads the order near it, so there an edge must hold under other conditioning sets too.
+        bent = {variable for arrow in self.curved for variable in arrow}
+        for arrow in [arrow for arrow in self._equalisers if not bent.isdisjoint(arrow)]:
+            del self.confirmed[arrow]
+            self.curved.append(arrow)
 
     def evidence(self, source: int, target: int, directed: bool) -> Evidence:
         """An undirected edge is given as it was tested. The reverse regression need not have changed."""
@@ -62,7 +96,9 @@ class EdgeTests:
         given = self._given(source, target)
         contrast = self._contrast(source, target, given)
         change = self._tested.get((source, target), Change(contrast, 1.0))
-        unit = float(self._moments.scale[target] / self._moments.scale[source])
+        unit = float(
+            (1 if target in self._binary else self._moments.scale[target]) / self._moments.scale[source]
+        )
         difference = (contrast.second - contrast.first) * unit
         half_width = float(special.stdtrit(contrast.degrees, 0.975)) * contrast.error * unit
         equaliser = self._equalisers.get((source, target))
@@ -84,9 +120,34 @@ class EdgeTests:
     def _given(self, parent: int, child: int) -> tuple[int, ...]:
         return tuple(other for other in self._parents[child] if other != parent)
 
-    def _contrast(self, regressor: int, response: int, given: tuple[int, ...]) -> Contrast:
+    def _contrast(
+        self, regressor: int, response: int, given: tuple[int, ...], *, linear: bool = False
+    ) -> Contrast:
         regressors = tuple(sorted([regressor, *given]))
-        return self._contrasts(response, regressors)[regressors.index(regressor)]
+        fit = self._log_odds if response in self._binary and not linear else self._linear
+        return fit(response, regressors)[regressors.index(regressor)]
+
+    def _is_mirror(self, lagged: int, child: int) -> bool:
+        """Whether a lagged effect changed only as autocorrelated noise makes it.
+
+        If Y = b X + noise, and the noise keeps the part r of its last value, then Y depends on its own past
+        by r and on the past of X by -r b. That slope changes with r or b, though the past of X has no effect.
+        """
+        source = self._present.get(lagged)
+        if source is None or source == child or source not in self._parents[child]:
+            return False
+        own = self._names[child] + self._names[lagged].removeprefix(self._names[source])
+        if own not in self._names:
+            return False
+        regressors = tuple(sorted({*self._parents[child], self._names.index(own)}))
+        found = dict(zip(regressors, self._linear(child, regressors), strict=True))
+        past, now, kept = found[lagged], found[source], found[self._names.index(own)]
+        scale = self._moments.scale
+        unit = scale[lagged] / scale[source] * scale[child] / scale[self._names.index(own)]
+        mirrored = -unit * (kept.second * now.second - kept.first * now.first)
+        change = past.second - past.first
+        left = abs(change - mirrored)
+        return bool(left < max(GUIDED.confirm.least_z * past.error, abs(change) / 2))
 
     def _find_equalisers(self, changes: Mapping[Arrow, Change]) -> dict[Arrow, tuple[int, ...]]:
         """The first nearby set under which the change is neither significant nor half its size."""
@@ -98,6 +159,7 @@ class EdgeTests:
         asked = [
             (b, a, *given)
             for a, b in changes
+            if b not in self._binary
             for given in _nearby_sets(self._given(a, b), (neighbours[a] | neighbours[b]) - {a, b})
         ]
         if not asked:

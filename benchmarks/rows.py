@@ -1,0 +1,126 @@
+"""The default method on rows as they come: simulated worlds, their cost, and real tables with no change."""
+
+import itertools
+import time
+
+import numpy as np
+import pandas as pd
+
+import diffsep as ds
+from benchmarks.harness import parse_options, print_table
+from benchmarks.row_worlds import ROW_CASES
+from benchmarks.worlds import draw, plain
+
+FAULT_FREE_ROWS = 160
+COLOURS = ["red", "green", "blue"]
+CORE = [*COLOURS, "current", "ir_1", "ir_2", "ir_3"]
+
+
+def skeleton_f1(graph, truth):
+    found = {frozenset(pair) for pair in (*graph.directed, *graph.undirected)}
+    true = set(map(frozenset, truth))
+    return 2 * len(found & true) / (len(found) + len(true))
+
+
+def accuracy(seeds):
+    for name, case in ROW_CASES.items():
+        scores = [skeleton_f1(ds.discover(*found[:2]), found.truth) for found in map(case, seeds)]
+        fired = [bool(ds.discover(*case(seed, null=True)[:2]).evidence) for seed in seeds]
+        yield name, float(np.mean(scores)), f"{np.mean(fired):.0%}"
+
+
+def processor_time(found):
+    started = time.process_time()
+    ds.discover(found.first, found.second)
+    return time.process_time() - started
+
+
+def costs(seed, widths):
+    ds.discover(*draw(plain, seed)[:2])  # compiles
+    clean = [min(processor_time(draw(plain, seed, variables=width)) for _ in range(2)) for width in widths]
+    for name, case in ROW_CASES.items():
+        if name != "series":  # wide ones are seldom stationary, and "autocorrelated" has as many lags
+            times = [processor_time(case(seed, variables=width)) for width in widths]
+            yield name, *(own / base for own, base in zip(times, clean, strict=True))
+
+
+def fault_free_pairs(folder):
+    """Stretches of the plant's fault-free operation that do not overlap."""
+    runs = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
+    long, short = runs.pop("d00_te"), runs.pop("d00")
+    starts = [run[:FAULT_FREE_ROWS] for run in runs.values()]
+    yield from ((run[: len(run) // 2], run[len(run) // 2 :]) for run in (long, short))
+    yield from itertools.product([short], [long, long[:480], long[480:]])
+    yield from itertools.product([short, long], starts)
+    yield from itertools.combinations(starts, 2)
+
+
+def shifted_colours(folder, rng, count):
+    """The experiments; then half of the reference against the rest, cut to a third of a colour's range."""
+    table = pd.read_csv(folder / "uniform_reference.csv")[CORE]
+    for name in ("uniform_red_mid.csv", "uniform_green_strong.csv"):
+        yield table, pd.read_csv(folder / name)[CORE]
+    for _, colour in zip(range(count), itertools.cycle(COLOURS)):
+        first, second = halves(table, rng)
+        start = rng.choice([0, 1 / 3, 2 / 3])
+        yield first, second[second[colour].between(*table[colour].quantile([start, min(1, start + 1 / 3)]))]
+
+
+def halves(table, rng):
+    """A random half of the rows and the rest, each in its order."""
+    chosen = rng.permutation(len(table)) < len(table) // 2
+    return table[chosen], table[~chosen]
+
+
+def real_tables(folder):
+    yield "light tunnel", pd.read_csv(folder / "light_tunnel/uniform_reference.csv")
+    yield "Sachs", pd.read_excel(folder / "sachs/1. cd3cd28.xls", engine="calamine")
+    yield "wine", pd.read_csv(folder / "wine/winequality-red.csv", sep=";")
+    yield "penguins", pd.read_csv(folder / "penguins/penguins.csv")
+    yield "ovarian", pd.read_csv(folder / "ovarian/apoptosis_2.csv", index_col=0)
+    yield "T cells", pd.read_csv(folder / "tcell/gene_exp_sarkar_naive.csv", index_col=0).T
+    yield "Perturb-seq", pd.read_csv(folder / "dixit/control.csv")
+    yield "Tennessee Eastman", pd.read_csv(folder / "tennessee/d00_te.csv")
+    yield "Sock-shop", pd.read_csv(folder / "sockshop/carts-cpu/normal.csv")
+    yield (
+        "PetShop",
+        pd.read_csv(next(folder.glob("petshop/*/noissue/metrics.csv")), header=[0, 1, 2], index_col=0),
+    )
+
+
+def false_alarms(name, pairs):
+    graphs = [ds.discover(*pair) for pair in pairs]
+    edges = [len(graph.evidence) for graph in graphs]
+    return (
+        name,
+        len(graphs),
+        sum(edges),
+        np.count_nonzero(edges),
+        sum(bool(graph.mechanisms) for graph in graphs),
+    )
+
+
+def unchanged(folder, seed, repeats):
+    rng = np.random.default_rng(seed)
+    yield false_alarms("Tennessee Eastman, fault-free stretches", fault_free_pairs(folder / "tennessee"))
+    yield false_alarms(
+        "light tunnel, one colour shifted", shifted_colours(folder / "light_tunnel", rng, repeats)
+    )
+    for name, table in real_tables(folder):
+        yield false_alarms(f"{name}, random halves", (halves(table, rng) for _ in range(repeats)))
+
+
+def run(options):
+    seeds = range(options.seed, options.seed + (3 if options.quick else 30))
+    print_table("Rows as they come", ["World", "F1", "Null runs with an edge"], accuracy(seeds))
+    widths = [30] if options.quick else [30, 300]
+    headers = ["World", *(f"{width} variables" for width in widths)]
+    print_table("Processor time, as a multiple of a clean table's", headers, costs(options.seed, widths))
+    if options.data:
+        headers = ["Comparison", "Runs", "Edges", "Runs with an edge", "Runs with a mechanism"]
+        rows = unchanged(options.data, options.seed, 3 if options.quick else 20)
+        print_table("Real tables in which no effect changed", headers, rows)
+
+
+if __name__ == "__main__":
+    run(parse_options())

@@ -1,0 +1,181 @@
+"""Counts, as Poisson draws whose log rates are linearly related and share each row's depth.
+
+Each column's own counts give the mean and variance of its log rate. A count is then replaced by a score that
+is the log rate plus an error unrelated to it. The errors' covariance is known, so it can be taken out of the
+moments and of every regression. No step needs a matrix for each row, so hundreds of genes stay cheap.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from diffsep.arrays import Flags, Floats, Indices
+from diffsep.constants.guided import GUIDED
+from diffsep.errors import listing
+from diffsep.notices import Notice
+from diffsep.regression.least_squares import inverse
+from diffsep.samples.probing import filled, probe_places, probe_rows
+from diffsep.samples.samples import Environment, Samples
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
+_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_NEWTON_STEPS = 6
+_DEPTHS = 100
+
+
+def count_columns(samples: Samples) -> Flags:
+    """The columns of whole numbers as skewed and varied as a Poisson's, if they are most of the table."""
+    width = len(samples.variables)
+    none = np.zeros(width, dtype=bool)
+    if samples.rows is None or "transform" in samples.options:
+        return none
+    whole = np.all([_is_whole(rows[:100]) for rows in samples.rows], axis=0)
+    if 2 * whole.sum() <= width:
+        return none
+    whole &= np.all([_is_whole(rows) for rows in samples.rows], axis=0)
+    like = []
+    for rows in samples.rows:
+        rows = filled(probe_rows(rows, range(width)))
+        mean, variance = rows.mean(axis=0), rows.var(axis=0)
+        third = np.mean((rows - mean) ** 3, axis=0)
+        # A Poisson has variance = mean and third moment = variance² / mean. Mixing raises both.
+        slack = GUIDED.prepare.count_slack
+        like.append(
+            (variance >= slack * mean) & (third * mean >= slack * variance**2) & (rows.max(axis=0) > 1)
+        )
+    counts = whole & np.any(like, axis=0) & [name not in samples.categories for name in samples.variables]
+    if counts.sum() < GUIDED.prepare.fewest_counts or 2 * counts.sum() <= width:
+        return none
+    return np.asarray(counts)
+
+
+def _is_whole(rows: Floats) -> Flags:
+    return np.asarray(~((rows < 0) | (np.floor(rows) < rows)).any(axis=0))
+
+
+def as_log_rates(samples: Samples, counts: Flags) -> Samples:
+    """Replace these columns by scores of their log rates, with the rows' depths taken out."""
+    environments = []
+    for side, own in enumerate(samples.environments):
+        varying = counts & [samples.fixed.get(name) != side + 1 for name in samples.variables]
+        environments.append(_scored(own, varying, counts))
+    both = counts & [name not in samples.fixed for name in samples.variables]
+    if both.any():  # most rates stay as they were, so their median shift is the depth's
+        first, second = (filled(own.cells[:, both]).mean(axis=0) for own in environments)
+        environments[1].cells[:, counts] -= np.median(second - first)
+    names = samples.named(counts)
+    message = (
+        f"Modelled as counts, with a depth for each row: {listing(names)}. Slopes are between log rates. To "
+        'keep the counts, use --transform none (transform="none" in Python).'
+    )
+    return samples.having(
+        environments, Notice("counts", message, names), transforms=dict.fromkeys(names, "log rate")
+    )
+
+
+def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environment:
+    rows, columns = environment.cells.copy(order="F"), np.flatnonzero(varying)
+    width = rows.shape[1]
+    rows[:, counts & ~varying] = np.log(rows[:, counts & ~varying] + 0.5)
+    if not len(columns):
+        return replace(environment, rows=rows)
+    variances, bends = _score(rows, columns)
+    covariance = np.cov(filled(rows).T)
+    present = np.mean(~np.isnan(rows), axis=0)
+    covariance /= np.outer(present, present) + np.diag(present - present**2)
+    errors = np.zeros((width, width))
+    block = np.ix_(columns, columns)
+    # A score is slightly curved in its log rate, so the errors of two related columns are related.
+    errors[block] = (
+        np.outer(bends, bends) * np.minimum(covariance[block] ** 2, np.outer(variances, variances)) / 2
+    )
+    errors[columns, columns] = np.maximum(np.diag(covariance)[columns] - variances, 0)
+    errors = _bearable(covariance, errors)
+    depth = _depth_variance(covariance, errors, varying, len(rows))
+    # Taking out this multiple of a row's weighted sum lowers every covariance by the depth's variance.
+    weights = inverse(covariance) @ varying
+    total = float(weights @ varying)
+    amount = (1 - np.sqrt(max(0.0, 1 - depth * total))) / total
+    full = filled(rows)
+    rows[:, columns] -= amount * ((full - full.mean(axis=0)) @ weights)[:, None]
+    covariance -= depth * np.outer(varying, varying)
+    errors = _bearable(covariance, errors)
+    # The share of what is new in a score that is signal. A slope's information falls with that of both ends.
+    reliability = 1 - np.diag(errors)[columns] * np.diag(inverse(covariance))[columns]
+    worth = float(np.clip(np.mean(reliability), 0.01, 1)) ** 2
+    return replace(environment, rows=rows, errors=errors, worth=environment.worth * worth)
+
+
+def _score(rows: Floats, columns: Indices) -> tuple[Floats, Floats]:
+    """Replace counts by scores in place. Gives each log rate's variance, and the score's mean curvature."""
+    distinct = [np.unique(rows[:, k], return_inverse=True, return_counts=True) for k in columns]
+    owner = np.repeat(np.arange(len(columns)), [len(values) for values, _, _ in distinct])
+    values = np.concatenate([values for values, _, _ in distinct])
+    shares = np.concatenate([counts for _, _, counts in distinct]) * ~np.isnan(values)
+    shares = shares / np.bincount(owner, shares)[owner]
+    empty, values = np.isnan(values), np.nan_to_num(values)
+
+    def mean_of(cells: Floats) -> Floats:
+        return np.asarray(np.bincount(owner, shares * cells))
+
+    first = mean_of(values)
+    variance = np.log(np.maximum(mean_of(values * (values - 1)) / first**2, 1.1))
+    mean = np.log(first) - variance / 2
+    for _ in range(GUIDED.prepare.most_rounds):
+        expected, doubt = _posterior(values, mean[owner], variance[owner])
+        # Fisher scoring: the steps of EM, over the share of the information that the counts hold.
+        away = expected - mean[owner]
+        held = np.clip(1 - mean_of(doubt) / variance, 0.05, 1)
+        step = (mean_of(away**2 + doubt) / variance - 1) / np.maximum(
+            held**2, mean_of((away**2 + doubt - variance[owner]) ** 2) / (2 * variance**2)
+        )
+        before = variance
+        variance = np.maximum(variance * np.exp(np.clip(step, -0.5, 0.5)), GUIDED.prepare.least_rate_variance)
+        mean = mean + np.clip(mean_of(away) / held, -1, 1) - (1 - held) * (variance - before) / 2
+        if np.max(abs(np.log(variance / before))) ** 2 < GUIDED.prepare.settled / len(rows):
+            break
+    expected, doubt = _posterior(values, mean[owner], variance[owner])
+    away = expected - mean_of(expected)[owner]
+    slopes = mean_of(away**2) / variance  # of the expected log rate on the true one
+    scores = np.where(empty, np.nan, mean[owner] + away / slopes[owner])
+    for k, own, (_, places, _) in zip(
+        columns, np.split(scores, np.flatnonzero(np.diff(owner)) + 1), distinct, strict=True
+    ):
+        rows[:, k] = own[places]
+    return variance, mean_of(away * (away**2 + doubt)) / slopes / variance**2
+
+
+def _posterior(counts: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of a normal log rate given its count, by quadrature around the mode."""
+    mode = np.maximum(np.log(counts + 0.5), mean)  # from above, Newton's steps cannot overshoot
+    for _ in range(_NEWTON_STEPS):
+        rate = np.exp(mode)
+        mode += (counts - rate - (mode - mean) / variance) / (rate + 1 / variance)
+    offsets = _NODES[:, None] / np.sqrt(np.exp(mode) + 1 / variance)
+    logs = counts * offsets - np.exp(mode) * np.expm1(offsets) - (mode + offsets - mean) ** 2 / (2 * variance)
+    weights = special.softmax(logs + (np.log(_WEIGHTS) + _NODES**2 / 2)[:, None], axis=0)
+    shift = np.sum(weights * offsets, axis=0)
+    return mode + shift, np.sum(weights * (offsets - shift) ** 2, axis=0)
+
+
+def _bearable(covariance: Floats, errors: Floats) -> Floats:
+    """The errors, shrunk where sampling noise would leave a direction no variance."""
+    values, directions = np.linalg.eigh(covariance)
+    values = np.maximum(values, 1e-12 * values[-1])
+    root, unroot = directions * np.sqrt(values), directions / np.sqrt(values)
+    shares, axes = np.linalg.eigh(unroot.T @ errors @ unroot)
+    axes = root @ axes
+    return np.asarray((axes * np.minimum(shares, GUIDED.prepare.most_error_share)) @ axes.T)
+
+
+def _depth_variance(covariance: Floats, errors: Floats, counts: Flags, rows: int) -> float:
+    """The commonest covariance between two counts' scores. Most pairs share nothing but the depth."""
+    signal, columns = covariance - errors, np.flatnonzero(counts)
+    pairs = np.transpose(np.triu_indices(len(columns), 1))
+    x, y = columns[pairs[probe_places(len(pairs), GUIDED.prepare.probe_rows)]].T
+    most = GUIDED.prepare.most_error_share / float(counts @ inverse(signal) @ counts)
+    tried = np.linspace(0, most, _DEPTHS)
+    distances = (signal[x, y] - tried[:, None]) / np.sqrt(covariance[x, x] * covariance[y, y] / rows)
+    support = np.exp(-(distances**2) / 2).sum(axis=1)
+    return float(tried[support.argmax()]) if support.max() > GUIDED.prepare.depth_pairs else 0.0
