@@ -80,6 +80,7 @@ class Picture:
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = self._draw()
             dpi = min(_DOTS_PER_INCH, _MOST_PIXELS / max(figure.get_size_inches()))
+            figure.set_dpi(dpi)  # text is measured in whole pixels
             # "tight" draws the figure twice, which one that is laid out already does not need.
             bounds = figure.get_tightbbox().padded(0.1) if figure.get_label() == PLACED else "tight"
             figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind], bbox_inches=bounds)

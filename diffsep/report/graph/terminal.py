@@ -15,6 +15,7 @@ from diffsep.report.terminal import plain_text, section_table, text
 
 _STYLE = summary.Style("->", "--", most_names=4, most_rows=10)
 _GAP = 2
+_PROSE, _LEAST_ROOM = {"what changed"}, 30
 
 
 def graph_view(graph: DifferenceGraph, pair: Evidence | None = None) -> RenderableType:
@@ -72,8 +73,13 @@ class _FittedTable:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         columns, numeric = self.section.columns, self.section.numeric
         widths = {header: max(map(cell_len, [header, *cells])) + _GAP for header, cells in columns.items()}
-        if sum(widths.values()) - _GAP <= options.max_width:
-            yield section_table(self.section)
+        # Sentences in a last column may wrap, as long as they keep some room.
+        needed = widths | {header: min(widths[header], _LEAST_ROOM) for header in widths.keys() & _PROSE}
+        if sum(needed.values()) - _GAP <= options.max_width:
+            table = section_table(self.section)
+            for header, column in zip(columns, table.columns, strict=True):
+                column.no_wrap = header not in _PROSE
+            yield table
             return
         first, *others = columns
         beside = {header: widths[header] for header in others if header in numeric}

@@ -70,7 +70,7 @@ def largest_change(graph: DifferenceGraph) -> str:
     for top in graph.mechanisms[:1]:
         if others := rivals(graph).get(top.variable):
             return f"Largest change: between {top.variable} and {', '.join(others[:3])}."
-        return f"Largest change: {top.variable} ({what_changed(top)})."
+        return f"Largest change: {top.variable} ({what_changed(top).partition('; ')[0]})."
     return ""
 
 

@@ -31,7 +31,7 @@ def spread_size(variances: Iterable[float], drift: float = 0.0) -> float:
 
 
 def times(ratio: float) -> str:
-    return f"{'grew' if ratio > 1 else 'shrank'} to {figure(ratio)} times its size"
+    return f"grew {figure(ratio)}-fold" if ratio > 1 else f"shrank to {figure(100 * ratio)}%"
 
 
 def figure(value: float, other: float | None = None) -> str:
