@@ -50,7 +50,7 @@ class Columns:
         self.is_short = min(lengths) < fewest
         self.is_serial = samples.options.get("lags") != 0 and (
             self.is_short
-            or any(samples.exogenous.values())
+            or samples.clock is not None
             or any(own.steps is not None for own in samples.environments)
         )
         self.rows = [self.cells(side, range(len(self.names)), _probe(lengths[side])) for side in self.order]
@@ -137,7 +137,7 @@ class Columns:
 def _ranked_names(samples: Samples) -> list[str]:
     """Covariates and the column of clusters are no variables."""
     assert samples.recorded is not None
-    named = [*(samples.options.get("adjust") or ()), samples.options.get("cluster") or ""]
+    named = [*samples.adjusted, samples.cluster or ""]
     others = {*map(fold, named), *map(fold, samples.exogenous)}
     return sorted(
         name

@@ -142,7 +142,10 @@ def burst_findings(columns: Columns) -> Iterator[Finding]:
     """Rows of one table that lie far from its others, and beyond every row of the other table."""
     everything = slice(None)
     low, middle, high = np.array(
-        [np.nanquantile(rows, [0.1, 0.5, 0.9], axis=1) for rows in columns.rows]
+        [
+            np.nanquantile(np.where(columns.is_comparable[:, None], rows, 0), [0.1, 0.5, 0.9], axis=1)
+            for rows in columns.rows
+        ]
     ).swapaxes(0, 1)
     reach = _RANK.far * (high - low) / (2 * special.ndtri(0.9))
     for k in np.flatnonzero((reach > 0).all(axis=0)).tolist():

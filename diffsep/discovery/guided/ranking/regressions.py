@@ -149,6 +149,7 @@ class Regressions:
                 own = effective_degrees(np.array([squares - squares.mean(), residuals]))
                 degrees[:, side, child] = np.minimum(own, fits.degrees[side, child])
             variances[0, :, child] *= (kurtosis - 1) / 2
+            variances[:, :, child] *= tests.inflation(child, parents)
         shares = variances / variances.sum(axis=1, keepdims=True)
         statistics = changes / np.sqrt(variances.sum(axis=1))
         p_values = 2 * special.stdtr(1 / np.sum(shares**2 / degrees, axis=1), -abs(statistics))
