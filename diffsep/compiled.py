@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 from threadpoolctl import ThreadpoolController
 
 from diffsep.progress import log
@@ -34,6 +35,11 @@ def kernel(function: Function) -> Function:
     except RuntimeError:
         log.info("No folder is writable, so %s is compiled anew in each run.", function.__name__)
     return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """A plain function that kernels of the same file may call."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
 
 
 def thread_count() -> int:

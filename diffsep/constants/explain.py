@@ -31,5 +31,21 @@ class Explain:
     budget: Conventional[int] = 4 * 10**10
     # An arrow needs so many times log N: more than one coincidence of variances or means can give.
     arrow_margin: Fitted[float] = 1.25
+    # A change is an edge only if every rival costs so many times log N more.
+    edge_margin: Fitted[float] = 0.65
+    # What the first gain, and the first sensor noise, cost beyond an edge, in units of log N.
+    surprise_of_nuisance: Fitted[float] = 0.65
+    # What a hidden cause costs beyond its effects, in units of log N.
+    surprise_of_hidden: Fitted[float] = 0.3
+    # The variables around a suspected change whose mechanisms are refitted with each rival.
+    neighbourhood: Fitted[int] = 12
+    # The most variables that are refitted together. A hidden cause of more is imputed instead.
+    largest_neighbourhood: Conventional[int] = 32
+    # A fit stops when another step would lower the cost by less.
+    tolerance: Conventional[float] = 0.05
+    # A rival that starts so many edges' penalties behind is not pursued.
+    hopeless_in_parents: Fitted[float] = 8
+    # The most times that the nuisances and the order are learned in turn.
+    most_alternations: Conventional[int] = 4
     # The most times that the order is learned again to turn forbidden arrows.
     most_turns: Conventional[int] = 5

@@ -46,6 +46,7 @@ class Score(NamedTuple):
     penalties: Floats  # by state
     factors: Floats  # by which each penalty multiplies a residual sum of squares
     change_penalty: float  # for a noise variance, or an intercept, that differs
+    exogenous: int  # so many first variables stay first, and get no parents
     most_parents: int
     tolerance: float  # costs closer than this are equal
     reach: float  # a variable is moved no further once the cost has risen by this
@@ -80,6 +81,15 @@ class Order(NamedTuple):
     pending: NDArray[np.bool_]  # variables that may have a better position
     passed: Integers  # by position: the families of the moving variable and of the one that it passes
     saved: Integers  # sequence and families before a challenge
+
+
+class Watch(NamedTuple):
+    """Changed edges (parent, child); for each, the least rise in cost of an order that does without it, and
+    the trial that led there."""
+
+    edges: Integers
+    rises: Floats
+    trials: Integers
 
 
 @_helper
@@ -297,6 +307,14 @@ def _mentions(store: Store, family: int, variable: int, with_steps: bool) -> boo
 
 
 @_helper
+def _is_changed(store: Store, family: int, parent: int) -> bool:
+    found = False
+    for at in range(store.slots[family, START], store.slots[family, STEPS]):
+        found |= store.codes[at] >> STATE_BITS == parent and store.codes[at] & STATE_MASK != SHARED
+    return found
+
+
+@_helper
 def _assign(store: Store, order: Order, v: int, family: int) -> None:
     if family != order.families[v]:
         order.pending[v] = True
@@ -314,11 +332,11 @@ def _move(score: Score, store: Store, order: Order, v: int) -> None:
     fewest_violations, best_cost = 0, -score.tolerance
     for way in (-1, 1):
         unmet = 0
-        for at in range(home + way, len(sequence) if way > 0 else -1, way):
+        for at in range(home + way, len(sequence) if way > 0 else score.exogenous - 1, way):
             unmet += way * order.precedence[v, sequence[at]] < 0
         position[v] = way * len(sequence)  # so that those it passes may take it as a parent, or may not
         own, others, violations = families[v], 0.0, 0
-        for at in range(home + way, len(sequence) if way > 0 else -1, way):
+        for at in range(home + way, len(sequence) if way > 0 else score.exogenous - 1, way):
             u = sequence[at]
             theirs = families[u]
             if _mentions(store, own, u, way > 0):
@@ -351,6 +369,7 @@ def _descend(score: Score, store: Store, order: Order, first: int, work: int) ->
     """Move pending variables, from `first` on. Returns whether none was left before the work ran out."""
     size, v, idle, deadline = len(order.sequence), first, 0, store.used[WORK] + work
     while idle < size and store.used[WORK] < deadline:
+        order.pending[v] &= v >= score.exogenous
         if order.pending[v]:
             _move(score, store, order, v)
             store.used[WORK] += _WORK_PER_POSITION * size
@@ -365,14 +384,16 @@ def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integ
     for v in variables:
         start, end = old.slots[order.families[v], START], old.slots[order.families[v], STEPS]
         family = _altered(score, store, v, old.codes[start:end], v << STATE_BITS | ABSENT)
-        order.families[v] = _settle(score, store, order.position, v, family, order.position[v])
+        limit = order.position[v] * (v >= score.exogenous)
+        order.families[v] = _settle(score, store, order.position, v, family, limit)
 
 
 @kernel
-def challenge(score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats) -> int:
+def challenge(score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats, watch: Watch) -> int:
     """For each trial (a, b, mover), look for the best order with b before a, and keep it if it is no worse.
 
     `margins` gets the rise in cost: zero if that search was cut short, and nothing if a constraint did.
+    While edges are watched, the order is always put back.
     A trial with a == b only moves the pending variables. Returns the number of trials that fitted in `work`.
     """
     deadline, saved = store.used[WORK] + work, order.saved
@@ -380,7 +401,7 @@ def challenge(score: Score, store: Store, order: Order, trials: Integers, work: 
         if store.used[WORK] > deadline or 3 * store.used[SLOTS] > 2 * len(store.slots):
             return trial
         a, b, mover = trials[trial, 0], trials[trial, 1], trials[trial, 2]
-        if order.position[a] > order.position[b] or order.precedence[a, b]:
+        if order.position[a] > order.position[b] or order.precedence[a, b] or (a != b and a < score.exogenous):
             margins[trial] = 0.0
             continue
         for v in range(len(order.sequence)):
@@ -393,7 +414,12 @@ def challenge(score: Score, store: Store, order: Order, trials: Integers, work: 
             rise += store.costs[order.families[v]] - store.costs[saved[1, v]]
         if order.position[b] < order.position[a]:
             margins[trial] = rise if is_finished else 0.0
-        if a != b and not rise <= score.tolerance:
+        for k in range(len(watch.edges)):
+            u, v = watch.edges[k, 0], watch.edges[k, 1]
+            is_kept = _is_changed(store, order.families[v], u) or _is_changed(store, order.families[u], v)
+            if rise < watch.rises[k] and not is_kept:
+                watch.rises[k], watch.trials[k, 0], watch.trials[k, 1] = rise, a, b
+        if a != b and (len(watch.edges) or not rise <= score.tolerance):
             for v in range(len(order.sequence)):
                 order.sequence[v], order.families[v] = saved[0, v], saved[1, v]
                 order.position[order.sequence[v]], order.pending[v] = v, False

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from diffsep.arrays import Floats, Integers
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order import kernels
-from diffsep.discovery.guided.order.kernels import Order, Score, Store
+from diffsep.discovery.guided.order.kernels import Order, Score, Store, Watch
 from diffsep.progress import progress
 
 # In the kernels' units of work. A call is short enough for Ctrl-C; only dense relations use up the budget.
@@ -39,7 +39,7 @@ class OrderSearch:
         self._budget = self._work_left = GUIDED.explain.budget + GUIDED.explain.budget_per_variable * len(
             start
         )
-        self._order = _first_order(start, self.precedence)
+        self._order, self._watch = _first_order(start, self.precedence), _watching([])
         self._store = _empty_store(score, max(_FEWEST_SLOTS, _SLOTS_PER_PAIR * len(start) ** 2))
         self._find_families()
 
@@ -65,7 +65,7 @@ class OrderSearch:
                 self._store,
                 (self._violations(), self.cost - GUIDED.explain.least_gain),
             )
-            self._order = _first_order(self._rng.permutation(len(self.precedence)), self.precedence)
+            self._order = _first_order(self._shuffled(), self.precedence)
             self._find_families()
             self._climb()
             if (self._violations(), self.cost) >= to_beat:
@@ -76,6 +76,19 @@ class OrderSearch:
         self._work_left = self._budget // 2
         margins: Floats = self._challenge(_trials(arrows), "Orienting edges").reshape(-1, 2)
         return np.fmin(margins[:, 0], margins[:, 1])
+
+    def rivals(self, changes: Sequence[tuple[int, int]]) -> Watch:
+        """For each changed edge, the best order without it that turning one edge nearby leads to."""
+        self._work_left, edges = self._budget // 2, self.edges()
+        watch = self._watch = _watching(changes)
+        is_near = np.isin(edges[:, :2], watch.edges).any(axis=1)
+        self._challenge(_trials(edges[is_near]), "Trying other orders")
+        self._watch = _watching([])
+        return watch
+
+    def _shuffled(self) -> Integers:
+        first = self._score.exogenous
+        return np.concatenate([np.arange(first), first + self._rng.permutation(len(self.precedence) - first)])
 
     def _violations(self) -> int:
         """The total weight of the constraints that the order goes against."""
@@ -124,7 +137,7 @@ class OrderSearch:
             self.ran_out = True
             return 0
         self._make_room()
-        done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins)
+        done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins, self._watch)
         self._work_left -= int(self._store.used[kernels.WORK])
         self._store.used[kernels.WORK] = 0
         return done
@@ -158,6 +171,11 @@ def _first_order(sequence: ArrayLike, precedence: NDArray[np.int8]) -> Order:
         passed=np.empty((size, 2), dtype=np.int64),
         saved=np.empty((2, size), dtype=np.int64),
     )
+
+
+def _watching(edges: Sequence[tuple[int, int]]) -> Watch:
+    pairs = np.array(edges, dtype=np.int64).reshape(-1, 2)
+    return Watch(pairs, np.full(len(pairs), np.inf), np.zeros_like(pairs))
 
 
 def _trials(arrows: Integers) -> Integers:

@@ -1,0 +1,379 @@
+"""The compiled core: the likelihood of a few variables' mechanisms, and a local search over their terms.
+
+In each environment, with G the gains, the residuals r = (I - B) G⁻¹ x of some variables have the covariance
+
+    Ω = diag(noises) + Λ diag(hidden variances) Λ' + (I - B) diag(sensor noises) (I - B)'.
+
+Their normal likelihood is a factor of the whole model's, provided that no other residual is related to them.
+Each parameter moves the covariance of x along a b' + b a', for two vectors a and b from one small set. So one
+table of inner products gives Fisher scoring, the Wald test of every term that could be dropped, and the score
+test of every term that could be added.
+
+A slot is a place for a parameter. It has a value in each environment, and a state as in the order search.
+The slots are the effects (row by row, the hidden causes' last), noises, sensor noises, log gains, and the
+hidden causes' variances less one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from diffsep.arrays import Flags, Floats, Integers
+from diffsep.compiled import helper, kernel
+from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
+
+_RIDGE = 1e-7  # two loadings of a hidden cause are known only by their product, so the information is singular
+_MOST_ITERATIONS, _MOST_STEPS = 30, 200
+_LARGEST_LOG_GAIN = 30.0
+
+
+class Window(NamedTuple):
+    """Some variables' mechanisms. They are the first `rows` of the columns, and the rest are only regressors."""
+
+    covariances: Floats
+    sizes: Floats
+    rows: int
+    hidden: int
+    vectors: Integers  # by slot: which a and b it has
+    lowest: Floats  # by slot
+    penalties: Floats  # by slot and state, infinite where a state is not allowed
+    follows: Flags  # [v, u]: v is u, or must come after it, as for a path that leaves the window
+    tolerance: float
+
+
+@helper
+def _residual_model(window: Window, values: Floats, env: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """[I | Λ | I - B], the variances of those columns' sources, Ω, and the covariances without the gains."""
+    rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
+    start, own = rows * (width + hidden), values[env]
+    sources, variances = np.zeros((rows, rows + hidden + width)), np.zeros(rows + hidden + width)
+    covariances, shrink = window.covariances[env].copy(), np.empty(width)
+    for u in range(width):
+        shrink[u] = np.exp(-min(max(own[start + 2 * rows + u], -_LARGEST_LOG_GAIN), _LARGEST_LOG_GAIN))
+    for u in range(width):
+        for v in range(width):
+            covariances[u, v] *= shrink[u] * shrink[v]
+    for v in range(rows):
+        for u in range(width):
+            sources[v, rows + hidden + u] = (u == v) - own[v * (width + hidden) + u]
+        for j in range(hidden):
+            sources[v, rows + j] = own[v * (width + hidden) + width + j]
+        sources[v, v], variances[v], variances[rows + hidden + v] = 1.0, own[start + v], own[start + rows + v]
+    for j in range(hidden):
+        variances[rows + j] = 1 + own[start + 2 * rows + width + j]
+    return sources, variances, (sources * variances) @ sources.T, covariances
+
+
+
+
+
+
+@helper
+def _misfit(window: Window, values: Floats) -> float:
+    """-2 log likelihood, up to a constant."""
+    rows, width, total = window.rows, window.covariances.shape[1], 0.0
+    gains = rows * (width + window.hidden + 2)
+    for env in range(2):
+        sources, _, omega, covariances = _residual_model(window, values, env)
+        mixing = sources[:, rows + window.hidden :].copy()
+        precision, log_determinant = _inverse(omega)
+        fitted = np.vdot((precision @ mixing).ravel(), (mixing @ covariances).ravel())
+        total += window.sizes[env] * (log_determinant + fitted + 2 * values[env, gains : gains + rows].sum())
+    return total
+
+
+@helper
+def _inverse(matrix: Floats) -> tuple[Floats, float]:
+    """The transposed inverse, which lies in memory by rows, and the log determinant."""
+    return np.ascontiguousarray(np.linalg.inv(matrix).T), np.linalg.slogdet(matrix)[1]
+
+
+@helper
+def _derivatives(window: Window, values: Floats) -> tuple[Floats, Floats]:
+    """For each environment, the score of each slot and the inner products of the vectors.
+
+    The vectors are those of the noises, the hidden causes and the columns' own errors; then of the columns'
+    true values, the hidden causes' values, and the columns as they are read.
+    """
+    rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
+    errors, count = rows + hidden, rows + 2 * hidden + 3 * width
+    scores, products = np.empty(values.shape), np.empty((2, count, count))
+    for env in range(2):
+        sources, variances, omega, covariances = _residual_model(window, values, env)
+        mixing, weighted = sources[:, errors:].copy(), _inverse(omega)[0] @ sources
+        vectors = np.zeros((width, count))
+        dual = mixing.T @ weighted
+        for u in range(width):
+            for j in range(errors + width):
+                vectors[u, j] = dual[u, j]
+            for v in range(width):
+                vectors[u, errors + width + v] = (u == v) - variances[errors + v] * dual[u, errors + v]
+            for j in range(hidden):
+                vectors[u, errors + 2 * width + j] = variances[rows + j] * dual[u, rows + j]
+            vectors[u, count - width + u] = 1.0
+        cross = mixing @ covariances
+        observed = cross @ mixing.T
+        # The information uses the sample's total effects, which also know the paths that leave the window.
+        for v in range(rows):
+            observed[v, v] *= 1 + _RIDGE**2
+        effects = _inverse(observed)[0] @ cross
+        fitted = covariances + effects.T @ ((omega - observed) @ effects)
+        table = vectors.T @ (fitted @ vectors)
+        implied = omega @ _inverse(mixing[:, :rows].copy())[0]
+        for v in range(rows):
+            for u in range(rows):
+                cross[v, u] -= implied[v, u]
+        gradient = weighted.T @ (cross @ vectors)
+        for i in range(count):
+            for j in range(count):
+                products[env, i, j] = table[i, j]
+        for slot in range(values.shape[1]):
+            a, b = window.vectors[slot, 0], window.vectors[slot, 1]
+            scores[env, slot] = window.sizes[env] * gradient[a, b] / (1 + (a == b))
+    return scores, products
+
+
+@helper
+def _information(window: Window, products: Floats, some: Integers, others: Integers) -> Floats:
+    """Between two lists of parameters. Each is a slot and a bit set of the environments that it applies in."""
+    result = np.zeros((len(some), len(others)))
+    for i in range(len(some)):
+        for j in range(len(others)):
+            result[i, j] = _shared_information(window, products, some[i, 0], others[j, 0], some[i, 1] & others[j, 1])
+    return result
+
+
+@helper
+def _shared_information(window: Window, products: Floats, one: int, other: int, environments: int) -> float:
+    a, b, c, d = window.vectors[one, 0], window.vectors[one, 1], window.vectors[other, 0], window.vectors[other, 1]
+    total = 0.0
+    for env in range(2):
+        if environments >> env & 1:
+            total += window.sizes[env] * (products[env, a, c] * products[env, b, d] + products[env, a, d] * products[env, b, c])
+    return total / ((1 + (a == b)) * (1 + (c == d)))
+
+
+@helper
+def _parameters(states: Integers) -> Integers:
+    found, count = np.empty((2 * len(states), 2), np.int64), 0
+    for slot in range(len(states)):
+        for part in range((states[slot] != ABSENT) + (states[slot] == CHANGED)):
+            found[count, 0], found[count, 1] = slot, FIRST + part if states[slot] == CHANGED else states[slot]
+            count += 1
+    return found[:count]
+
+
+@helper
+def _score(scores: Floats, slot: int, environments: int) -> float:
+    return float((environments & 1) * scores[0, slot] + (environments >> 1) * scores[1, slot])
+
+
+@helper
+def _system(window: Window, values: Floats, parameters: Integers, scores: Floats, products: Floats) -> tuple[Floats, Floats]:
+    """The information and the gradient. A parameter that presses against its bound is held there."""
+    information, gradient = _information(window, products, parameters, parameters), np.empty(len(parameters))
+    for i in range(len(parameters)):
+        slot, environments = parameters[i, 0], parameters[i, 1]
+        gradient[i] = _score(scores, slot, environments)
+        is_held = values[environments >> 1, slot] <= window.lowest[slot] and gradient[i] < 0
+        information[i, i] = (information[i, i] + _RIDGE) * (1 / _RIDGE**2 if is_held else 1 + _RIDGE)
+    return information, gradient
+
+
+@helper
+def _moved(window: Window, values: Floats, parameters: Integers, step: Floats) -> Floats:
+    moved = values.copy()
+    for i in range(len(parameters)):
+        slot = parameters[i, 0]
+        for env in range(2):
+            if parameters[i, 1] >> env & 1:
+                moved[env, slot] = max(values[env, slot] + step[i], window.lowest[slot])
+    return moved
+
+
+@helper
+def _fit(window: Window, states: Integers, values: Floats, goal: float) -> tuple[float, Floats]:
+    """Fisher scoring with Levenberg-Marquardt damping. Returns the cost, with the penalties, and the values.
+
+    It stops early once `goal` is plainly out of reach.
+    """
+    parameters, penalty, damping = _parameters(states), 0.0, 1e-4
+    for slot in range(len(states)):
+        penalty += window.penalties[slot, states[slot]]
+    misfit = _misfit(window, values)
+    for _ in range(_MOST_ITERATIONS):
+        scores, products = _derivatives(window, values)
+        information, gradient = _system(window, values, parameters, scores, products)
+        gain = expected = 0.0
+        while damping < 1e4:
+            damped = information.copy()
+            for i in range(len(damped)):
+                damped[i, i] *= 1 + damping
+            step = np.linalg.solve(damped, gradient)
+            moved, expected = _moved(window, values, parameters, step), np.vdot(step, gradient)
+            gain = misfit - _misfit(window, moved)
+            if gain > 0:
+                values, misfit = moved, misfit - gain
+                damping *= 0.2 if gain > expected / 2 else 3.0
+            if gain > 0 or expected < window.tolerance:
+                break
+            damping = max(8 * damping, 1e-3)
+        if not max(gain, expected) > max(window.tolerance, (misfit + penalty - goal) / 20) or damping >= 1e4:
+            break
+    return misfit + penalty, values
+
+
+@helper
+def _drop(
+    window: Window, states: Integers, values: Floats, parameters: Integers, covariance: Floats, barred: Flags, most: int
+) -> tuple[int, int, Floats]:
+    """Simplify up to `most` slots, the cheapest first, as if the likelihood were quadratic.
+
+    Changes `states`. Returns the number of slots, the first of them, and the move of the parameters.
+    """
+    width, count = window.covariances.shape[1], len(parameters)
+    estimates, step, done, first_slot = np.empty(count), np.zeros(count), barred.copy(), -1
+    for i in range(count):
+        estimates[i] = values[parameters[i, 1] >> 1, parameters[i, 0]]
+    for dropped in range(most):
+        best, at, to, weights = 0.0, -1, 0, (0.0, 0.0)
+        for i in range(count):
+            slot = parameters[i, 0]
+            if done[slot] or (states[slot] == CHANGED and parameters[i, 1] == SECOND):
+                continue
+            j = i + (states[slot] == CHANGED)
+            for state in range(FIRST, CHANGED) if j > i else range(ABSENT, FIRST):
+                x = 0.0 if state == FIRST else 1.0
+                y = -1.0 if state == SHARED else 1.0 if state == FIRST else 0.0
+                gap = x * (estimates[i] + step[i]) + y * (estimates[j] + step[j])
+                variance = x * x * covariance[i, i] + 2 * x * y * covariance[i, j] + y * y * covariance[j, j]
+                saved = window.penalties[slot, states[slot]] - window.penalties[slot, state]
+                if saved - gap * gap / variance > best and not (
+                    state == ABSENT and _is_last_loading(window, states, slot, width)
+                ):
+                    best, at, to, weights = saved - gap * gap / variance, i, state, (x, y)
+        if at < 0:
+            return dropped, first_slot, step
+        slot, (x, y) = parameters[at, 0], weights
+        j = at + (states[slot] == CHANGED)
+        gap, along = x * (estimates[at] + step[at]) + y * (estimates[j] + step[j]), np.empty(count)
+        for i in range(count):
+            along[i] = x * covariance[i, at] + y * covariance[i, j]
+        variance = x * along[at] + y * along[j]
+        for i in range(count):
+            step[i] -= along[i] * gap / variance
+            for k in range(count):
+                covariance[i, k] -= along[i] * along[k] / variance
+        states[slot], done[slot], first_slot = to, True, slot if first_slot < 0 else first_slot
+    return most, first_slot, step
+
+
+@helper
+def _is_last_loading(window: Window, states: Integers, slot: int, width: int) -> bool:
+    """Whether the slot is one of a hidden cause's only two effects. The test of those alone has no power."""
+    stride = width + window.hidden
+    if slot >= window.rows * stride or slot % stride < width:
+        return False
+    others = 0
+    for v in range(window.rows):
+        others += states[v * stride + slot % stride] != ABSENT
+    return others == 2
+
+
+@helper
+def _tied(states: Integers, values: Floats) -> Floats:
+    """The values made to agree with their states."""
+    tied = values.copy()
+    for slot in range(len(states)):
+        if states[slot] == SHARED:
+            tied[0, slot] = tied[1, slot] = (values[0, slot] + values[1, slot]) / 2
+        elif states[slot] != CHANGED:
+            tied[0, slot] *= states[slot] & 1
+            tied[1, slot] *= states[slot] >> 1
+    return tied
+
+
+@helper
+def _best_addition(
+    window: Window, states: Integers, parameters: Integers, covariance: Floats, scores: Floats, products: Floats, barred: Flags
+) -> tuple[int, int]:
+    """The slot and the state whose score test gains the most over its penalty; -1 if none gains."""
+    rows, width = window.rows, window.covariances.shape[1]
+    stride, follows = width + window.hidden, window.follows.copy()
+    for v in range(rows):
+        for u in range(width):
+            follows[v, u] |= states[v * stride + u] != ABSENT
+    for middle in range(width):
+        for v in range(width):
+            for u in range(width if follows[v, middle] else 0):
+                follows[v, u] |= follows[middle, u]
+    candidates, count, gradient = np.empty((3 * len(states), 3), np.int64), 0, np.empty(len(parameters))
+    for i in range(len(parameters)):
+        gradient[i] = _score(scores, parameters[i, 0], parameters[i, 1])
+    for slot in range(len(states)):
+        is_edge = slot < rows * stride and slot % stride < width
+        if barred[slot] or states[slot] == CHANGED or (is_edge and follows[slot % stride, slot // stride]):
+            continue
+        for environments in range(FIRST, CHANGED):
+            is_new = states[slot] == ABSENT
+            if is_new or environments == (FIRST if states[slot] == SECOND else SECOND):
+                state = environments if is_new else CHANGED
+                if window.penalties[slot, state] < np.inf:
+                    candidates[count, 0], candidates[count, 1], candidates[count, 2] = slot, environments, state
+                    count += 1
+    cross = _information(window, products, candidates[:count], parameters)
+    explained, best, found = cross @ covariance, 0.0, (-1, 0)
+    for i in range(count):
+        slot, environments, state = candidates[i, 0], candidates[i, 1], candidates[i, 2]
+        own = _shared_information(window, products, slot, slot, environments)
+        score = _score(scores, slot, environments) - np.vdot(explained[i], gradient)
+        left = own - np.vdot(explained[i], cross[i])
+        if left > 1e-4 * own and (score > 0 or states[slot] == SHARED or window.lowest[slot] != 0):
+            gain = score * score / left + window.penalties[slot, states[slot]] - window.penalties[slot, state]
+            if gain > best:
+                best, found = gain, (slot, state)
+    return found
+
+
+@kernel
+def polish(window: Window, states: Integers, values: Floats, kept: Flags, hopeless: float) -> tuple[float, Integers, Floats]:
+    """Fit, then drop and add terms while that lowers the cost. Returns the cost, the states and the values.
+
+    The `kept` slots are not simplified until the others have been. No term is added while the cost is above
+    `hopeless`.
+    """
+    cost, values = _fit(window, states, _tied(states, values), hopeless)
+    barred, most, is_held = kept.copy(), len(states), kept.any()
+    for _ in range(_MOST_STEPS):
+        parameters, trial = _parameters(states), states.copy()
+        scores, products = _derivatives(window, values)
+        covariance = _inverse(_system(window, values, parameters, scores, products)[0])[0]
+        count, slot, step = _drop(window, trial, values, parameters, covariance.copy(), barred, most)
+        start = _tied(trial, values)
+        if count:
+            moved = _tied(trial, _moved(window, values, parameters, step))
+            start = moved if _misfit(window, moved) < _misfit(window, start) else start
+        elif cost < hopeless:
+            slot, state = _best_addition(window, states, parameters, covariance, scores, products, barred)
+            trial[slot] = state
+        if slot < 0:
+            if not is_held or cost >= hopeless:
+                break
+            barred, is_held = barred & ~kept, False
+            continue
+        new_cost, new_values = _fit(window, trial, start, cost)
+        if new_cost < cost:
+            cost, states, values, most = new_cost, trial, new_values, len(states)
+        elif count > 1:
+            most = count // 2
+        else:
+            barred[slot] = True
+    return cost, states, values
+
+
+@kernel
+def covariance_of(window: Window, states: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """The parameters, and the inverse of their information."""
+    parameters = _parameters(states)
+    scores, products = _derivatives(window, values)
+    return parameters, _inverse(_system(window, values, parameters, scores, products)[0])[0]

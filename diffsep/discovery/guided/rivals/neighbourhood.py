@@ -1,0 +1,164 @@
+"""A few variables' mechanisms, cut out of a hypothesis so that their rivals can be fitted quickly."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from diffsep.arrays import Flags, Floats, Integers
+from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.order.kernels import ABSENT
+from diffsep.discovery.guided.rivals import kernels
+from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, SENSOR, Hypothesis
+from diffsep.discovery.guided.rivals.penalties import Penalties
+
+# Shares of a variable's variance. Below the first, a noise is as good as none.
+_LEAST_NOISE, _LEAST_HIDDEN_VARIANCE = 1e-9, 1e-3
+
+
+class Fit(NamedTuple):
+    """A state and two values for each slot of a neighbourhood."""
+
+    cost: float
+    states: Integers
+    values: Floats
+
+    def copy(self) -> "Fit":
+        return Fit(self.cost, self.states.copy(), self.values.copy())
+
+
+class Neighbourhood:
+    """The mechanisms of `rows`, which no nuisance ties to any other, with room for one more hidden cause.
+
+    `covariances` are those of all the nodes as they are read. The hidden causes in `imputed` count as
+    observed. `follows[v, u]` says that v must come after u.
+
+    Attributes
+    ----------
+    nodes
+        The rows, their other parents, the hidden causes that are fitted, and last the spare one.
+    effect, own
+        The slots, laid out as in a `Hypothesis` but by position in `nodes`; -1 where there is none.
+    """
+
+    def __init__(
+        self,
+        hypothesis: Hypothesis,
+        rows: Sequence[int],
+        covariances: Floats,
+        sizes: Floats,
+        penalties: Penalties,
+        follows: Flags,
+        imputed: Flags,
+    ) -> None:
+        self.hypothesis, self.rows, self._penalties = hypothesis, np.array(rows), penalties
+        is_parent = hypothesis.states[self.rows].any(axis=0)
+        is_parent[self.rows] = False
+        is_fitted = (np.arange(len(is_parent)) >= hypothesis.size) & ~imputed
+        self.columns = np.concatenate([self.rows, np.flatnonzero(is_parent & ~is_fitted)])
+        self._known = np.concatenate([self.columns, np.flatnonzero(is_parent & is_fitted)])
+        self.nodes = [*self._known.tolist(), len(is_parent)]
+        self.position = {node: index for index, node in enumerate(self.nodes)}
+        count, width, total = len(rows), len(self.columns), len(self.nodes)
+
+        self.effect, self.own = np.arange(count * total).reshape(count, total), np.full((3, total), -1)
+        slots = self.effect.size
+        for kind, nodes in ((NOISE, range(count)), (SENSOR, range(count)), (GAIN, range(width)), (NOISE, range(width, total))):
+            self.own[kind, nodes] = slots + np.arange(len(nodes))
+            slots += len(nodes)
+        self._has_own = self.own[:, :-1] >= 0
+
+        # A gain or a sensor noise moves the residuals of all the column's children, so they must be rows.
+        outside = np.count_nonzero(hypothesis.states[:, self.columns], axis=0)
+        self.is_enclosed = outside == np.count_nonzero(hypothesis.states[np.ix_(self.rows, self.columns)], axis=0)
+        self.is_enclosed[count:] &= self.columns[count:] < hypothesis.exogenous
+        self._has_own[GAIN, :width] = self.is_enclosed
+        shrink = np.exp(-hypothesis.own[:, GAIN, self.columns] * ~self.is_enclosed)
+        local = covariances[:, self.columns[:, None], self.columns] * shrink[:, :, None] * shrink[:, None]
+
+        self.start = Fit(np.inf, np.zeros(slots, np.int64), np.zeros((2, slots)))
+        self.start.states[self.effect[:, :-1]] = hypothesis.states[np.ix_(self.rows, self._known)]
+        self.start.values[:, self.effect[:, :-1]] = hypothesis.effects[:, self.rows[:, None], self._known]
+        own = self.own[:, :-1][self._has_own]
+        self.start.states[own] = hypothesis.own_states[:, self._known][self._has_own]
+        self.start.values[:, own] = hypothesis.own[:, :, self._known][:, self._has_own]
+        present = np.count_nonzero(hypothesis.own_states[SENSOR:], axis=1)
+        self._is_elsewhere = present > [np.count_nonzero(self.start.states[self._slots(kind)]) for kind in (SENSOR, GAIN)]
+
+        lowest = np.full(slots, -np.inf)
+        lowest[self.own[NOISE, :count]] = _LEAST_NOISE * local.diagonal(axis1=1, axis2=2)[:, :count].min(axis=0)
+        lowest[self._slots(SENSOR)], lowest[self.own[NOISE, width:]] = 0, _LEAST_HIDDEN_VARIANCE - 1
+        np.maximum(self.start.values, lowest, out=self.start.values)
+        real = np.minimum(self.columns, hypothesis.size - 1)
+        is_real = self.columns < hypothesis.size
+        after = follows[np.ix_(real, real)] & is_real & is_real[:, None]
+        after[:count] = np.eye(count, width, dtype=bool)
+        self.window = kernels.Window(
+            np.ascontiguousarray(local), sizes, count, total - width, self._vectors(slots), lowest, self._table(slots), after, GUIDED.explain.tolerance
+        )
+
+    def polished(self, start: Fit, *, kept: Iterable[int] = (), unchanged: Iterable[int] = (), hopeless: float = np.inf) -> Fit:
+        """A local optimum near `start`, in which the slots `unchanged` are the same in both environments."""
+        table, is_kept = self.window.penalties.copy(), np.zeros(len(start.states), np.bool_)
+        is_kept[list(kept)] = True
+        for slot in unchanged:
+            table[slot, [kernels.FIRST, kernels.SECOND, kernels.CHANGED]] = np.inf
+        for kind in (SENSOR, GAIN):
+            if self._lacks(kind, start.states):
+                table[self._slots(kind), 1:] += self._penalties.surprise[kind - SENSOR]
+        slack = self._extra_cost(start.states)
+        cost, states, values = kernels.polish(self.window._replace(penalties=table), start.states, start.values, is_kept, hopeless - slack)
+        slots = np.arange(len(states))
+        cost += np.sum(self.window.penalties[slots, states] - table[slots, states]) + self._extra_cost(states)
+        return Fit(cost, states, values)
+
+    def adopt(self, fit: Fit) -> Hypothesis:
+        """The hypothesis with this fit in the place of the rows' mechanisms. The old one is used up."""
+        has_new = fit.states[self.effect[:, -1]].any()
+        new = self.hypothesis.with_hidden(1) if has_new else self.hypothesis
+        nodes = np.array(self.nodes[: len(self._known) + has_new])
+        new.states[np.ix_(self.rows, nodes)] = fit.states[self.effect[:, : len(nodes)]]
+        new.effects[:, self.rows[:, None], nodes] = fit.values[:, self.effect[:, : len(nodes)]]
+        kinds, at = np.nonzero(np.column_stack([self._has_own, [has_new, False, False]]))
+        new.own_states[kinds, nodes[at]] = fit.states[self.own[kinds, at]]
+        new.own[:, kinds, nodes[at]] = fit.values[:, self.own[kinds, at]]
+        new.forget_idle_hidden()
+        return new
+
+    def _slots(self, kind: int) -> Integers:
+        return self.own[kind][self.own[kind] >= 0]
+
+    def _lacks(self, kind: int, states: Integers) -> bool:
+        return not (self._is_elsewhere[kind - SENSOR] or states[self._slots(kind)].any())
+
+    def _extra_cost(self, states: Integers) -> float:
+        """The penalties that belong to no one slot."""
+        hidden = np.count_nonzero(states[self.effect[:, len(self.columns) :]].any(axis=0))
+        surprises = sum(self._penalties.surprise[kind - SENSOR] for kind in (SENSOR, GAIN) if not self._lacks(kind, states))
+        return float(self._penalties.hidden * hidden + surprises)
+
+    def _vectors(self, slots: int) -> Integers:
+        """Each slot's two vectors, numbered as the kernels list them."""
+        (count, total), width = self.effect.shape, len(self.columns)
+        errors, values = count + total - width, count + total
+        vectors, rows, columns = np.empty((slots, 2), np.int64), np.arange(count), np.arange(width)
+        vectors[self.effect, 0], vectors[self.effect, 1] = rows[:, None], values + np.arange(total)
+        vectors[self._slots(NOISE)] = np.arange(errors)[:, None]
+        vectors[self._slots(SENSOR)] = errors + rows[:, None]
+        vectors[self._slots(GAIN)] = np.column_stack([errors + columns, values + total + columns])
+        return vectors
+
+    def _table(self, slots: int) -> Floats:
+        count, width, penalties = len(self.rows), len(self.columns), self._penalties
+        table = np.empty((slots, 5))
+        table[self.effect] = penalties.effect
+        table[self.own[NOISE, width:]] = penalties.variance
+        for kind in (NOISE, SENSOR, GAIN):
+            table[self.own[kind, :count]] = penalties.own[kind]
+        # A lagged copy's gain is its variable's, which has been paid for. Nothing else outside has a free one.
+        table[self.own[GAIN, count:width]] = np.where(np.isfinite(penalties.own[GAIN]), 0, np.inf)
+        closed = self.own[SENSOR:, :width][:, ~self.is_enclosed]
+        table[closed[closed >= 0], ABSENT + 1 :] = np.inf
+        unused = self.own[GAIN, count:width]
+        table[unused[self.start.states[unused] == ABSENT], ABSENT + 1 :] = np.inf
+        return table
