@@ -45,6 +45,14 @@ class Explain:
     tolerance: Conventional[float] = 0.05
     # A rival that starts so many edges' penalties behind is not pursued.
     hopeless_in_parents: Fitted[float] = 8
+    # The most times, on average, that the rivals of one change are tried.
+    most_challenges: Conventional[int] = 4
+    # A factor behind most columns is tried if the edges form so many triangles for each column.
+    triangles_for_factor: Fitted[float] = 0.5
+    # The most such factors.
+    most_factors: Conventional[int] = 3
+    # Each table was standardised by itself if no two variances are more standard errors apart than this.
+    standardised_z: Conventional[float] = 0.1
     # The most times that the nuisances and the order are learned in turn.
     most_alternations: Conventional[int] = 4
     # The most times that the order is learned again to turn forbidden arrows.

@@ -5,16 +5,14 @@ for each pair is enough. The method prepares the rows into moments, explains the
 each change on the rows, and ranks the variables.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Unpack
 
 from diffsep.compiled import serial_blas
-from diffsep.constants.guided import GUIDED
 from diffsep.discovery.assembly import empty_graph
 from diffsep.discovery.guided.confirmation.edges import EdgeTests
-from diffsep.discovery.guided.explanation import explain
-from diffsep.discovery.guided.order.structure import Arrow, Structure
+from diffsep.discovery.guided.explanation import Explanation, explain
+from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.preparation import prepare
 from diffsep.discovery.guided.ranking import rank
 from diffsep.discovery.knowledge import Knowledge, KnowledgeSource, Pair, unordered
@@ -23,14 +21,11 @@ from diffsep.discovery.options import (
     lists_table_options,
 )
 from diffsep.discovery.orientation import orient
-from diffsep.discovery.result import DifferenceGraph, Evidence
-from diffsep.errors import OptionError, listing, require_share, require_whole
-from diffsep.notices import Notice
+from diffsep.discovery.result import DifferenceGraph, Evidence, Unsettled
+from diffsep.errors import OptionError, require_share, require_whole
 from diffsep.samples.loading import load_samples
 from diffsep.samples.samples import Samples
 from diffsep.tables.options import TableOptions
-
-_FEW_ROWS = 40
 
 
 @lists_table_options
@@ -93,22 +88,18 @@ def guided(
         explanation = explain(samples, known, int(seed))
         samples = replace(samples, correction=explanation.correction)
         edges = EdgeTests(samples, explanation, float(alpha))
-        changes = {
-            (a, b): change
-            for (a, b), change in edges.confirmed.items()
-            if unordered(samples.variables[a], samples.variables[b]) not in known.unchanged
-        }
-        graph = replace(
-            graph,
-            nuisances=explanation.nuisances,
-            mechanisms=rank(samples, explanation, changes, float(alpha)),
-        )
-        return _with_edges(graph, samples, explanation.structure, edges, known)
+        return _reported(graph, samples, explanation, edges, known, float(alpha))
 
 
-def _with_edges(
-    graph: DifferenceGraph, samples: Samples, structure: Structure, edges: EdgeTests, knowledge: Knowledge
+def _reported(
+    graph: DifferenceGraph,
+    samples: Samples,
+    explanation: Explanation,
+    edges: EdgeTests,
+    knowledge: Knowledge,
+    alpha: float,
 ) -> DifferenceGraph:
+    """A confirmed change is an edge unless a rival ties with it."""
     names = samples.variables
     position = {name: index for index, name in enumerate(names) if name not in samples.fixed}
 
@@ -120,45 +111,47 @@ def _with_edges(
             return edges.evidence(position[source], position[target], directed)
         return Evidence(source, target, directed)
 
-    found = {unordered(*named(arrow)) for arrow in edges.confirmed}
-    arrows = structure.identified(edges.confirmed) + structure.clashes
-    proposals = [[pair] for pair in map(named, arrows) if unordered(*pair) in found]
-    proposals += [[pair] for pair in map(named, edges.confirmed) if pair[0] in samples.exogenous]
-    pattern = orient(found, proposals, (), knowledge)
-    mentioned = {name for pair in (*found, *map(named, edges.curved)) for name in pair}
-    lagged = sorted(mentioned.intersection(samples.exogenous).difference(graph.variables))
-    return replace(
+    needed = [arrow for arrow in edges.confirmed if arrow not in explanation.ties]
+    found = {unordered(*named(arrow)) for arrow in needed}
+    lagged = [arrow for arrow in needed if names[arrow[0]] in samples.exogenous]
+    arrows = map(named, explanation.identified(needed) + lagged + explanation.clashes)
+    pattern = orient(found, [[pair] for pair in arrows if unordered(*pair) in found], (), knowledge)
+    settled = {*knowledge.unchanged, *(unordered(*pair) for pair in knowledge.required)}
+    unsettled = [
+        Unsettled(*named(arrow), *explanation.ties[arrow], edges.evidence(*arrow, directed=False))
+        for arrow in edges.confirmed
+        if arrow in explanation.ties and unordered(*named(arrow)) not in settled
+    ]
+    changes = {
+        arrow: edges.confirmed[arrow]
+        for arrow in needed
+        if unordered(*named(arrow)) not in knowledge.unchanged
+    }
+    graph = replace(
         graph,
-        variables=(*graph.variables, *lagged),
-        scales=(*graph.scales, *(float(samples.moments.scale[names.index(name)]) for name in lagged)),
         evidence=tuple(evidence(*edge) for edge in pattern.edges),
         conflicts=pattern.conflicts,
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),
-        notices=samples.notices + tuple(_limit_notices(structure, samples)),
+        unsettled=tuple(unsettled),
+        nuisances=explanation.nuisances,
+        mechanisms=rank(samples, explanation, changes, alpha),
+        notices=samples.notices + explanation.notices,
         samples=samples,
     )
+    return _with_variables(graph, samples)
 
 
-def _limit_notices(structure: Structure, samples: Samples) -> Iterator[Notice]:
-    names, rows, cap = samples.variables, min(samples.sizes), structure.most_parents
-    full = tuple(names[v] for v, own in enumerate(structure.parents) if len(own) == cap < len(names) - 1)
-    if rows < _FEW_ROWS:
-        message = (
-            f"With only {rows} rows in a table, all but large changes will be missed. Each variable's "
-            f"parents were capped at {cap}."
-        )
-        yield Notice("cap", message, full)
-    elif full:
-        cause = (
-            "the limit"
-            if cap == GUIDED.explain.most_parents
-            else f"one for every {GUIDED.explain.rows_per_parent} rows"
-        )
-        message = f"The parents of {listing(full)} were capped at {cap}, {cause}. Their edges may be false."
-        yield Notice("cap", message, full)
-    if structure.ran_out:
-        yield Notice(
-            "dense",
-            "The variables are so densely related that the search stopped at its limit of work. Hidden "
-            "common causes do this. The order is less certain, and fewer edges may have arrows.",
-        )
+def _with_variables(graph: DifferenceGraph, samples: Samples) -> DifferenceGraph:
+    """A lagged copy, or a column that was not fitted, is among the variables only if the result names it."""
+    pairs = (*graph.evidence, *graph.curved, *(tie.evidence for tie in graph.unsettled))
+    mentioned = {name for pair in pairs for name in (pair.source, pair.target)}
+    mentioned |= {mechanism.variable for mechanism in graph.mechanisms}
+    scales = dict(zip(graph.variables, graph.scales, strict=True))
+    scales = {name: scale for name, scale in scales.items() if name not in samples.exogenous}
+    fitted = (
+        dict(zip(samples.variables, samples.moments.scale.tolist(), strict=True))
+        if mentioned - scales.keys()
+        else {}
+    )
+    scales |= {name: fitted.get(name, 1.0) for name in sorted(mentioned - scales.keys())}
+    return replace(graph, variables=tuple(scales), scales=tuple(scales.values()))

@@ -389,7 +389,9 @@ def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integ
 
 
 @kernel
-def challenge(score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats, watch: Watch) -> int:
+def challenge(
+    score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats, watch: Watch
+) -> int:
     """For each trial (a, b, mover), look for the best order with b before a, and keep it if it is no worse.
 
     `margins` gets the rise in cost: zero if that search was cut short, and nothing if a constraint did.
@@ -401,7 +403,11 @@ def challenge(score: Score, store: Store, order: Order, trials: Integers, work: 
         if store.used[WORK] > deadline or 3 * store.used[SLOTS] > 2 * len(store.slots):
             return trial
         a, b, mover = trials[trial, 0], trials[trial, 1], trials[trial, 2]
-        if order.position[a] > order.position[b] or order.precedence[a, b] or (a != b and a < score.exogenous):
+        if (
+            order.position[a] > order.position[b]
+            or order.precedence[a, b]
+            or (a != b and a < score.exogenous)
+        ):
             margins[trial] = 0.0
             continue
         for v in range(len(order.sequence)):

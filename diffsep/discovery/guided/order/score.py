@@ -1,36 +1,53 @@
-"""The penalties of the joint BIC that orders are compared by."""
+"""The penalties of the joint BIC that explanations are compared by."""
 
 import math
 
 import numpy as np
 
+from diffsep.arrays import Floats, Integers
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order import kernels
 from diffsep.discovery.guided.order.kernels import Score
 from diffsep.regression.least_squares import Moments
 
 
-def joint_score(moments: Moments, exogenous: int = 0, columns: int | None = None) -> Score:
-    """Each parameter costs log N. A parent costs more where there are many to choose it from."""
-    size = len(moments.scale)
-    degrees = np.minimum(moments.sizes, GUIDED.explain.most_rows) - 1
-    parameter = math.log(degrees.sum())
-    parent = parameter + 2 * math.log(max(1, (columns or size) / GUIDED.explain.expected_parents))
+def degrees_of(moments: Moments) -> Floats:
+    return np.minimum(moments.sizes, GUIDED.explain.most_rows) - 1
+
+
+def parameter_penalty(moments: Moments) -> float:
+    """Each parameter costs log N."""
+    return math.log(degrees_of(moments).sum())
+
+
+def parent_penalties(moments: Moments, columns: int) -> Floats:
+    """By state. A parent costs more where there are many columns to choose it from."""
+    parameter = parameter_penalty(moments)
+    parent = parameter + 2 * math.log(max(1, columns / GUIDED.explain.expected_parents))
     penalties = np.zeros(5)
     penalties[kernels.SHARED] = parent
     penalties[[kernels.FIRST, kernels.SECOND]] = parent + GUIDED.explain.surprise_of_change
     penalties[kernels.CHANGED] = parent + GUIDED.explain.surprise_of_change + parameter
+    return penalties
+
+
+def most_parents(moments: Moments) -> int:
+    allowed = int(moments.sizes.min()) // GUIDED.explain.rows_per_parent
+    return max(1, min(len(moments.scale) - 1, GUIDED.explain.most_parents, allowed))
+
+
+def joint_score(moments: Moments, nodes: Integers, exogenous: int, columns: int) -> Score:
+    """For these nodes in this sequence, of which so many come first, and so many are not hidden."""
+    degrees, penalties = degrees_of(moments), parent_penalties(moments, columns)
     return Score(
-        scatter=np.ascontiguousarray(moments.covariances * degrees[:, None, None]),
-        means=np.ascontiguousarray(moments.means),
+        scatter=np.ascontiguousarray(moments.covariances[:, nodes[:, None], nodes] * degrees[:, None, None]),
+        means=np.ascontiguousarray(moments.means[:, nodes]),
         degrees=degrees,
         penalties=penalties,
         factors=np.exp(penalties / degrees.sum()),
-        change_penalty=parameter,
+        change_penalty=parameter_penalty(moments),
         exogenous=exogenous,
-        most_parents=min(
-            size - 1, GUIDED.explain.most_parents, int(moments.sizes.min()) // GUIDED.explain.rows_per_parent
-        ),
+        most_parents=most_parents(moments),
         tolerance=1e-6 + 1e-12 * float(degrees.sum()),
-        reach=GUIDED.explain.reach_in_parents * parent,
+        reach=GUIDED.explain.reach_in_parents * float(penalties[kernels.SHARED]),
     )

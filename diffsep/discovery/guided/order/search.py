@@ -77,7 +77,7 @@ class OrderSearch:
         margins: Floats = self._challenge(_trials(arrows), "Orienting edges").reshape(-1, 2)
         return np.fmin(margins[:, 0], margins[:, 1])
 
-    def rivals(self, changes: Sequence[tuple[int, int]]) -> Watch:
+    def rivals(self, changes: Integers) -> Watch:
         """For each changed edge, the best order without it that turning one edge nearby leads to."""
         self._work_left, edges = self._budget // 2, self.edges()
         watch = self._watch = _watching(changes)
@@ -137,7 +137,9 @@ class OrderSearch:
             self.ran_out = True
             return 0
         self._make_room()
-        done = kernels.challenge(self._score, self._store, self._order, trials, _WORK_PER_CALL, margins, self._watch)
+        done = kernels.challenge(
+            self._score, self._store, self._order, trials, _WORK_PER_CALL, margins, self._watch
+        )
         self._work_left -= int(self._store.used[kernels.WORK])
         self._store.used[kernels.WORK] = 0
         return done
@@ -173,7 +175,7 @@ def _first_order(sequence: ArrayLike, precedence: NDArray[np.int8]) -> Order:
     )
 
 
-def _watching(edges: Sequence[tuple[int, int]]) -> Watch:
+def _watching(edges: ArrayLike) -> Watch:
     pairs = np.array(edges, dtype=np.int64).reshape(-1, 2)
     return Watch(pairs, np.full(len(pairs), np.inf), np.zeros_like(pairs))
 

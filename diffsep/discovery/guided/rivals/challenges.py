@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diffsep.arrays import Floats, Integers
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, SECOND, SHARED
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR
 from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
@@ -30,22 +31,39 @@ def starts(local: Neighbourhood, best: Fit, u: int, v: int) -> Iterator[Start]:
             yield from _gain(local, unchanged, node, sign * math.log(after / before))
     # A cause that is tied to another parent of v makes that parent a collider, and so moves this slope too.
     parents = best.states[local.effect[:, :rows]] != ABSENT
-    beside = np.flatnonzero(parents[v] & (parents[:, u] | parents[u])).tolist() if u < rows else np.flatnonzero(parents[v] & (best.states[local.effect[:, u]] != ABSENT)).tolist()
+    beside = (
+        np.flatnonzero(parents[v] & (parents[:, u] | parents[u])).tolist()
+        if u < rows
+        else np.flatnonzero(parents[v] & (best.states[local.effect[:, u]] != ABSENT)).tolist()
+    )
     for other in [u] * (u < rows) + beside:
         yield from _sensor_noise(local, unchanged, other)
         source = best.values[:, local.effect[v, other]] * best.values[:, local.own[NOISE, other]]
-        for way in ("variance", other, v) if other == u or IS_CHANGE[best.states[local.effect[v, other]]] else ("variance",):
+        for way in (
+            ("variance", other, v)
+            if other == u or IS_CHANGE[best.states[local.effect[v, other]]]
+            else ("variance",)
+        ):
             yield _hidden_cause(local, unchanged, other, v, source, way)
 
 
 def _gain(local: Neighbourhood, fit: Fit, node: int, size: float) -> Iterator[Start]:
-    if node < len(local.rows) and local.is_enclosed[node] and not fit.states[slot := local.own[GAIN, node]]:
-        fit = fit.copy()
-        fit.states[slot], fit.values[1, slot] = SECOND, size
+    if node < len(local.rows) and local.is_enclosed[node] and not fit.states[local.own[GAIN, node]]:
+        fit, slots = fit.copy(), local.own[GAIN, local.copies(node)]
+        fit.states[slots], fit.values[1, slots] = SECOND, size
         # The terms that are free to change take the gain up, so the fit starts as good as it was.
-        for slots, power in ((local.effect[node], -1), (local.effect[:, node], 1), (local.own[NOISE, [node]], -2)):
-            fit.values[1, slots[IS_CHANGE[fit.states[slots]]]] *= math.exp(power * size)
-        yield Start(fit, [slot])
+        for moved, power in _scaled_by_gain(local, node):
+            fit.values[1, moved[IS_CHANGE[fit.states[moved]]]] *= math.exp(-power * size)
+        yield Start(fit, slots.tolist())
+
+
+def _scaled_by_gain(local: Neighbourhood, node: int) -> list[tuple[Integers, int]]:
+    """The slots that a column's gain looks like a change of, each with its power."""
+    return [
+        (local.effect[node], 1),
+        (local.effect[:, local.copies(node)].ravel(), -1),
+        (local.own[:GAIN, node], 2),
+    ]
 
 
 def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
@@ -58,7 +76,9 @@ def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
         yield Start(fit, [slot])
 
 
-def _hidden_cause(local: Neighbourhood, fit: Fit, a: int, b: int, covariances, way) -> Start:
+def _hidden_cause(
+    local: Neighbourhood, fit: Fit, a: int, b: int, covariances: Floats, way: str | int
+) -> Start:
     """A new hidden cause in the place of the edge a -> b, which gave their noises these covariances."""
     fit, noises = fit.copy(), local.own[NOISE, [a, b]]
     slots, variance, edge = local.effect[[a, b], -1], local.own[NOISE, -1], local.effect[b, a]
@@ -81,5 +101,34 @@ def _hidden_cause(local: Neighbourhood, fit: Fit, a: int, b: int, covariances, w
         loadings[:, side] = covariances / loadings[:, 1 - side]
         fit.states[slots[side]] = CHANGED
     fit.values[:, slots] = loadings
-    fit.values[:, noises] = np.maximum(totals - loadings**2 * (1 + fit.values[:, variance, None]), totals.min(axis=0) / 10)
+    fit.values[:, noises] = np.maximum(
+        totals - loadings**2 * (1 + fit.values[:, variance, None]), totals.min(axis=0) / 10
+    )
     return Start(fit, [*slots, variance])
+
+
+def without_nuisance(local: Neighbourhood, best: Fit, kind: int, node: int) -> Start:
+    """The fit with ordinary terms, all free to change, in the place of a gain, a sensor noise or a hidden cause."""
+    fit, rows = best.copy(), len(local.rows)
+    is_present = fit.states[local.effect] != ABSENT
+    slots = local.own[kind, local.copies(node) if kind == GAIN else [node]].tolist()
+    if kind == GAIN:
+        for moved, power in _scaled_by_gain(local, node):
+            fit.values[1, moved] *= math.exp(power * best.values[1, slots[0]])
+            fit.states[moved[fit.states[moved] == SHARED]] = CHANGED
+    else:
+        # Each of the columns that it tied together is regressed on the earlier ones, and on their parents.
+        tied = np.flatnonzero(is_present[:, node] | (np.arange(rows) == node))
+        follows = local.follows(best)
+        tied = tied[np.argsort(follows[tied].sum(axis=1), kind="stable")]
+        for index, v in enumerate(tied):
+            sources = is_present[tied[: index + 1], : len(local.columns)].any(axis=0)
+            sources[tied[:index]] = True
+            sources &= ~follows[:, v]
+            follows[follows[:, v]] |= follows[sources].any(axis=0)
+            fit.states[[*local.effect[v, : len(sources)][sources], local.own[NOISE, v]]] = CHANGED
+            weight = fit.values[:, local.effect[v, node]] ** 2 if v != node else 1
+            fit.values[:, local.own[NOISE, v]] += weight * (best.values[:, slots[0]] + (kind == NOISE))
+        slots += local.effect[:, node].tolist() if kind == NOISE else []
+    fit.states[slots] = ABSENT
+    return Start(fit, slots)

@@ -69,10 +69,13 @@ class Hypothesis:
 
     def with_hidden(self, count: int) -> "Hypothesis":
         """A copy with so many more hidden causes, which have no effects yet."""
+
         def padded(array: NDArray) -> NDArray:  # type: ignore[type-arg]
             return np.concatenate([array, np.zeros((*array.shape[:-1], count), array.dtype)], axis=-1)
 
-        return Hypothesis(self.exogenous, *map(padded, (self.effects, self.states, self.own, self.own_states)))
+        return Hypothesis(
+            self.exogenous, *map(padded, (self.effects, self.states, self.own, self.own_states))
+        )
 
     def forget_idle_hidden(self) -> None:
         """Remove the hidden causes with fewer than two children. What they added goes to the child's noise."""
@@ -90,6 +93,15 @@ class Hypothesis:
         for v, u in np.argwhere(self.states[:, : self.size]).tolist():
             parents[v].append(u)
         return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
+
+    def absorb_gain(self, v: int) -> None:
+        """Write the gain of a column with no children as what it equals: a change of its effects and noise."""
+        factor = np.exp(self.own[1, GAIN, v])
+        self.effects[1, v] *= factor
+        self.own[1, :, v] *= factor**2, factor**2, 0
+        for states in (self.states[v], self.own_states[:GAIN, v]):
+            states[states == SHARED] = CHANGED
+        self.own_states[GAIN, v] = ABSENT
 
     def shrinkage(self, env: int) -> Floats:
         """The factors that take the gains out of the columns."""
@@ -148,13 +160,21 @@ class Hypothesis:
             total += sizes[env] * misfit
         return float(total)
 
-    def refitted(self, edges: Integers, completed: Floats, sizes: Floats, change_penalty: float) -> "Hypothesis":
+    def refitted(
+        self, edges: Integers, completed: Floats, sizes: Floats, change_penalty: float
+    ) -> "Hypothesis":
         """This one with other edges (parent, child, state), fitted as if the `completed` nodes were observed."""
         new = self.with_hidden(0)
         new.effects[:], new.states[:] = 0, ABSENT
         new.states[edges[:, 1], edges[:, 0]] = edges[:, 2]
         for v in range(self.exogenous, self.size):
             new._refit_family(v, completed, sizes, change_penalty)
+        variances = completed.diagonal(axis1=1, axis2=2)[:, self.size :]
+        pooled = sizes @ variances / sizes.sum()
+        has_changed = sizes @ np.log(pooled / variances) > change_penalty
+        new.effects[:, :, self.size :] *= np.sqrt(np.where(has_changed, variances[0], pooled))
+        new.own[1, NOISE, self.size :] = has_changed * (variances[1] / variances[0] - 1)
+        new.own_states[NOISE, self.size :] = has_changed * SECOND
         new.forget_idle_hidden()
         return new
 
@@ -162,7 +182,9 @@ class Hypothesis:
         parents = np.flatnonzero(self.states[v])
         states = self.states[v, parents]
         terms = np.concatenate([parents, parents[states == CHANGED], [v]])
-        masks = np.concatenate([np.where(states == CHANGED, FIRST, states), np.full(len(terms) - len(parents), SECOND)])
+        masks = np.concatenate(
+            [np.where(states == CHANGED, FIRST, states), np.full(len(terms) - len(parents), SECOND)]
+        )
         masks[-1] = SHARED
         applies = np.array([masks & 1, masks >> 1])
         blocks = completed[:, terms[:, None], terms] * applies[:, :, None] * applies[:, None]
@@ -174,10 +196,16 @@ class Hypothesis:
         np.add.at(self.effects[:, v], (slice(None), terms[:-1]), -weights[:-1] * applies[:, :-1])
         pooled = sizes @ noises / sizes.sum()
         has_changed = sizes @ np.log(pooled / noises) > change_penalty
-        self.own[:, NOISE, v], self.own_states[NOISE, v] = (noises, CHANGED) if has_changed else (pooled, SHARED)
+        self.own[:, NOISE, v], self.own_states[NOISE, v] = (
+            (noises, CHANGED) if has_changed else (pooled, SHARED)
+        )
 
 
 def empty_hypothesis(size: int, exogenous: int) -> Hypothesis:
     return Hypothesis(
-        exogenous, np.zeros((2, size, size)), np.zeros((size, size), np.int8), np.zeros((2, 3, size)), np.zeros((3, size), np.int8)
+        exogenous,
+        np.zeros((2, size, size)),
+        np.zeros((size, size), np.int8),
+        np.zeros((2, 3, size)),
+        np.zeros((3, size), np.int8),
     )

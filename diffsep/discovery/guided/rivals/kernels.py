@@ -22,7 +22,9 @@ from diffsep.arrays import Flags, Floats, Integers
 from diffsep.compiled import helper, kernel
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
 
-_RIDGE = 1e-7  # two loadings of a hidden cause are known only by their product, so the information is singular
+_RIDGE = (
+    1e-7  # two loadings of a hidden cause are known only by their product, so the information is singular
+)
 _MOST_ITERATIONS, _MOST_STEPS = 30, 200
 _LARGEST_LOG_GAIN = 30.0
 
@@ -62,10 +64,6 @@ def _residual_model(window: Window, values: Floats, env: int) -> tuple[Floats, F
     for j in range(hidden):
         variances[rows + j] = 1 + own[start + 2 * rows + width + j]
     return sources, variances, (sources * variances) @ sources.T, covariances
-
-
-
-
 
 
 @helper
@@ -139,17 +137,26 @@ def _information(window: Window, products: Floats, some: Integers, others: Integ
     result = np.zeros((len(some), len(others)))
     for i in range(len(some)):
         for j in range(len(others)):
-            result[i, j] = _shared_information(window, products, some[i, 0], others[j, 0], some[i, 1] & others[j, 1])
+            result[i, j] = _shared_information(
+                window, products, some[i, 0], others[j, 0], some[i, 1] & others[j, 1]
+            )
     return result
 
 
 @helper
 def _shared_information(window: Window, products: Floats, one: int, other: int, environments: int) -> float:
-    a, b, c, d = window.vectors[one, 0], window.vectors[one, 1], window.vectors[other, 0], window.vectors[other, 1]
+    a, b, c, d = (
+        window.vectors[one, 0],
+        window.vectors[one, 1],
+        window.vectors[other, 0],
+        window.vectors[other, 1],
+    )
     total = 0.0
     for env in range(2):
         if environments >> env & 1:
-            total += window.sizes[env] * (products[env, a, c] * products[env, b, d] + products[env, a, d] * products[env, b, c])
+            total += window.sizes[env] * (
+                products[env, a, c] * products[env, b, d] + products[env, a, d] * products[env, b, c]
+            )
     return total / ((1 + (a == b)) * (1 + (c == d)))
 
 
@@ -169,7 +176,9 @@ def _score(scores: Floats, slot: int, environments: int) -> float:
 
 
 @helper
-def _system(window: Window, values: Floats, parameters: Integers, scores: Floats, products: Floats) -> tuple[Floats, Floats]:
+def _system(
+    window: Window, values: Floats, parameters: Integers, scores: Floats, products: Floats
+) -> tuple[Floats, Floats]:
     """The information and the gradient. A parameter that presses against its bound is held there."""
     information, gradient = _information(window, products, parameters, parameters), np.empty(len(parameters))
     for i in range(len(parameters)):
@@ -225,7 +234,13 @@ def _fit(window: Window, states: Integers, values: Floats, goal: float) -> tuple
 
 @helper
 def _drop(
-    window: Window, states: Integers, values: Floats, parameters: Integers, covariance: Floats, barred: Flags, most: int
+    window: Window,
+    states: Integers,
+    values: Floats,
+    parameters: Integers,
+    covariance: Floats,
+    barred: Flags,
+    most: int,
 ) -> tuple[int, int, Floats]:
     """Simplify up to `most` slots, the cheapest first, as if the likelihood were quadratic.
 
@@ -293,20 +308,33 @@ def _tied(states: Integers, values: Floats) -> Floats:
     return tied
 
 
-@helper
-def _best_addition(
-    window: Window, states: Integers, parameters: Integers, covariance: Floats, scores: Floats, products: Floats, barred: Flags
-) -> tuple[int, int]:
-    """The slot and the state whose score test gains the most over its penalty; -1 if none gains."""
-    rows, width = window.rows, window.covariances.shape[1]
-    stride, follows = width + window.hidden, window.follows.copy()
-    for v in range(rows):
+@kernel
+def precedence(window: Window, states: Integers) -> Flags:
+    """[v, u] says that v is u, or must come after it."""
+    width, follows = window.covariances.shape[1], window.follows.copy()
+    for v in range(window.rows):
         for u in range(width):
-            follows[v, u] |= states[v * stride + u] != ABSENT
+            follows[v, u] |= states[v * (width + window.hidden) + u] != ABSENT
     for middle in range(width):
         for v in range(width):
             for u in range(width if follows[v, middle] else 0):
                 follows[v, u] |= follows[middle, u]
+    return follows
+
+
+@helper
+def _best_addition(
+    window: Window,
+    states: Integers,
+    parameters: Integers,
+    covariance: Floats,
+    scores: Floats,
+    products: Floats,
+    barred: Flags,
+) -> tuple[int, int]:
+    """The slot and the state whose score test gains the most over its penalty; -1 if none gains."""
+    rows, width = window.rows, window.covariances.shape[1]
+    stride, follows = width + window.hidden, precedence(window, states)
     candidates, count, gradient = np.empty((3 * len(states), 3), np.int64), 0, np.empty(len(parameters))
     for i in range(len(parameters)):
         gradient[i] = _score(scores, parameters[i, 0], parameters[i, 1])
@@ -319,7 +347,11 @@ def _best_addition(
             if is_new or environments == (FIRST if states[slot] == SECOND else SECOND):
                 state = environments if is_new else CHANGED
                 if window.penalties[slot, state] < np.inf:
-                    candidates[count, 0], candidates[count, 1], candidates[count, 2] = slot, environments, state
+                    candidates[count, 0], candidates[count, 1], candidates[count, 2] = (
+                        slot,
+                        environments,
+                        state,
+                    )
                     count += 1
     cross = _information(window, products, candidates[:count], parameters)
     explained, best, found = cross @ covariance, 0.0, (-1, 0)
@@ -336,7 +368,9 @@ def _best_addition(
 
 
 @kernel
-def polish(window: Window, states: Integers, values: Floats, kept: Flags, hopeless: float) -> tuple[float, Integers, Floats]:
+def polish(
+    window: Window, states: Integers, values: Floats, kept: Flags, hopeless: float
+) -> tuple[float, Integers, Floats]:
     """Fit, then drop and add terms while that lowers the cost. Returns the cost, the states and the values.
 
     The `kept` slots are not simplified until the others have been. No term is added while the cost is above
@@ -372,8 +406,8 @@ def polish(window: Window, states: Integers, values: Floats, kept: Flags, hopele
 
 
 @kernel
-def covariance_of(window: Window, states: Integers, values: Floats) -> tuple[Integers, Floats]:
-    """The parameters, and the inverse of their information."""
+def information_of(window: Window, states: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """The parameters, and their information."""
     parameters = _parameters(states)
     scores, products = _derivatives(window, values)
-    return parameters, _inverse(_system(window, values, parameters, scores, products)[0])[0]
+    return parameters, _system(window, values, parameters, scores, products)[0]

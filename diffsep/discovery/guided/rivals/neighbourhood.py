@@ -9,8 +9,9 @@ from diffsep.arrays import Flags, Floats, Integers
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT
 from diffsep.discovery.guided.rivals import kernels
-from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, SENSOR, Hypothesis
-from diffsep.discovery.guided.rivals.penalties import Penalties
+from diffsep.discovery.guided.rivals.adjacency import Adjacency
+from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
+from diffsep.discovery.guided.rivals.problem import Problem
 
 # Shares of a variable's variance. Below the first, a noise is as good as none.
 _LEAST_NOISE, _LEAST_HIDDEN_VARIANCE = 1e-9, 1e-3
@@ -30,8 +31,7 @@ class Fit(NamedTuple):
 class Neighbourhood:
     """The mechanisms of `rows`, which no nuisance ties to any other, with room for one more hidden cause.
 
-    `covariances` are those of all the nodes as they are read. The hidden causes in `imputed` count as
-    observed. `follows[v, u]` says that v must come after u.
+    `covariances` are those of all the nodes as they are read. Imputed hidden causes count as observed.
 
     Attributes
     ----------
@@ -46,12 +46,18 @@ class Neighbourhood:
         hypothesis: Hypothesis,
         rows: Sequence[int],
         covariances: Floats,
-        sizes: Floats,
-        penalties: Penalties,
-        follows: Flags,
-        imputed: Flags,
+        problem: Problem,
+        graph: Adjacency,
     ) -> None:
+        penalties, sizes, precedes, follows, imputed = (
+            problem.penalties,
+            problem.sizes,
+            problem.precedes,
+            graph.follows,
+            graph.imputed,
+        )
         self.hypothesis, self.rows, self._penalties = hypothesis, np.array(rows), penalties
+        self._copies = problem.copies
         is_parent = hypothesis.states[self.rows].any(axis=0)
         is_parent[self.rows] = False
         is_fitted = (np.arange(len(is_parent)) >= hypothesis.size) & ~imputed
@@ -63,14 +69,21 @@ class Neighbourhood:
 
         self.effect, self.own = np.arange(count * total).reshape(count, total), np.full((3, total), -1)
         slots = self.effect.size
-        for kind, nodes in ((NOISE, range(count)), (SENSOR, range(count)), (GAIN, range(width)), (NOISE, range(width, total))):
+        for kind, nodes in (
+            (NOISE, range(count)),
+            (SENSOR, range(count)),
+            (GAIN, range(width)),
+            (NOISE, range(width, total)),
+        ):
             self.own[kind, nodes] = slots + np.arange(len(nodes))
             slots += len(nodes)
         self._has_own = self.own[:, :-1] >= 0
 
         # A gain or a sensor noise moves the residuals of all the column's children, so they must be rows.
         outside = np.count_nonzero(hypothesis.states[:, self.columns], axis=0)
-        self.is_enclosed = outside == np.count_nonzero(hypothesis.states[np.ix_(self.rows, self.columns)], axis=0)
+        self.is_enclosed = outside == np.count_nonzero(
+            hypothesis.states[np.ix_(self.rows, self.columns)], axis=0
+        )
         self.is_enclosed[count:] &= self.columns[count:] < hypothesis.exogenous
         self._has_own[GAIN, :width] = self.is_enclosed
         shrink = np.exp(-hypothesis.own[:, GAIN, self.columns] * ~self.is_enclosed)
@@ -83,34 +96,74 @@ class Neighbourhood:
         self.start.states[own] = hypothesis.own_states[:, self._known][self._has_own]
         self.start.values[:, own] = hypothesis.own[:, :, self._known][:, self._has_own]
         present = np.count_nonzero(hypothesis.own_states[SENSOR:], axis=1)
-        self._is_elsewhere = present > [np.count_nonzero(self.start.states[self._slots(kind)]) for kind in (SENSOR, GAIN)]
+        self._is_elsewhere = present > [
+            np.count_nonzero(self.start.states[self._slots(kind)]) for kind in (SENSOR, GAIN)
+        ]
 
         lowest = np.full(slots, -np.inf)
-        lowest[self.own[NOISE, :count]] = _LEAST_NOISE * local.diagonal(axis1=1, axis2=2)[:, :count].min(axis=0)
+        lowest[self.own[NOISE, :count]] = _LEAST_NOISE * local.diagonal(axis1=1, axis2=2)[:, :count].min(
+            axis=0
+        )
         lowest[self._slots(SENSOR)], lowest[self.own[NOISE, width:]] = 0, _LEAST_HIDDEN_VARIANCE - 1
         np.maximum(self.start.values, lowest, out=self.start.values)
         real = np.minimum(self.columns, hypothesis.size - 1)
         is_real = self.columns < hypothesis.size
         after = follows[np.ix_(real, real)] & is_real & is_real[:, None]
-        after[:count] = np.eye(count, width, dtype=bool)
+        after[:count] = np.eye(count, width, dtype=bool) | precedes[np.ix_(real, self.rows)].T & is_real
         self.window = kernels.Window(
-            np.ascontiguousarray(local), sizes, count, total - width, self._vectors(slots), lowest, self._table(slots), after, GUIDED.explain.tolerance
+            np.ascontiguousarray(local),
+            sizes,
+            count,
+            total - width,
+            self._vectors(slots),
+            lowest,
+            self._table(slots),
+            after,
+            GUIDED.explain.tolerance,
         )
 
-    def polished(self, start: Fit, *, kept: Iterable[int] = (), unchanged: Iterable[int] = (), hopeless: float = np.inf) -> Fit:
-        """A local optimum near `start`, in which the slots `unchanged` are the same in both environments."""
+    def polished(
+        self,
+        start: Fit,
+        *,
+        kept: Iterable[int] = (),
+        unchanged: Iterable[int] = (),
+        absent: Iterable[int] = (),
+        hopeless: float = np.inf,
+    ) -> Fit:
+        """A local optimum near `start`, in which some slots must stay `unchanged` or `absent`."""
         table, is_kept = self.window.penalties.copy(), np.zeros(len(start.states), np.bool_)
         is_kept[list(kept)] = True
         for slot in unchanged:
             table[slot, [kernels.FIRST, kernels.SECOND, kernels.CHANGED]] = np.inf
+        table[list(absent), ABSENT + 1 :] = np.inf
         for kind in (SENSOR, GAIN):
             if self._lacks(kind, start.states):
                 table[self._slots(kind), 1:] += self._penalties.surprise[kind - SENSOR]
+        lagged = self.own[GAIN, len(self.rows) : len(self.columns)]
+        table[lagged[start.states[lagged] == ABSENT], ABSENT + 1 :] = np.inf
         slack = self._extra_cost(start.states)
-        cost, states, values = kernels.polish(self.window._replace(penalties=table), start.states, start.values, is_kept, hopeless - slack)
+        cost, states, values = kernels.polish(
+            self.window._replace(penalties=table), start.states, start.values, is_kept, hopeless - slack
+        )
         slots = np.arange(len(states))
         cost += np.sum(self.window.penalties[slots, states] - table[slots, states]) + self._extra_cost(states)
         return Fit(cost, states, values)
+
+    def changes(self, fit: Fit) -> set[tuple[int, int]]:
+        """The fit's changed edges (parent, child) among the columns."""
+        found = np.argwhere(IS_CHANGE[fit.states[self.effect]]).tolist()
+        return {(self.nodes[u], self.nodes[v]) for v, u in found if self.nodes[u] < self.hypothesis.size}
+
+    def follows(self, fit: Fit) -> Flags:
+        return kernels.precedence(self.window, fit.states)
+
+    def copies(self, node: int) -> list[int]:
+        """A column and those of its lagged copies that are here, which share its gain."""
+        lagged = [
+            self.position[copy] for copy in self._copies.get(self.nodes[node], ()) if copy in self.position
+        ]
+        return [node, *(copy for copy in lagged if self.is_enclosed[copy])]
 
     def adopt(self, fit: Fit) -> Hypothesis:
         """The hypothesis with this fit in the place of the rows' mechanisms. The old one is used up."""
@@ -134,7 +187,11 @@ class Neighbourhood:
     def _extra_cost(self, states: Integers) -> float:
         """The penalties that belong to no one slot."""
         hidden = np.count_nonzero(states[self.effect[:, len(self.columns) :]].any(axis=0))
-        surprises = sum(self._penalties.surprise[kind - SENSOR] for kind in (SENSOR, GAIN) if not self._lacks(kind, states))
+        surprises = sum(
+            self._penalties.surprise[kind - SENSOR]
+            for kind in (SENSOR, GAIN)
+            if not self._lacks(kind, states)
+        )
         return float(self._penalties.hidden * hidden + surprises)
 
     def _vectors(self, slots: int) -> Integers:
@@ -159,6 +216,4 @@ class Neighbourhood:
         table[self.own[GAIN, count:width]] = np.where(np.isfinite(penalties.own[GAIN]), 0, np.inf)
         closed = self.own[SENSOR:, :width][:, ~self.is_enclosed]
         table[closed[closed >= 0], ABSENT + 1 :] = np.inf
-        unused = self.own[GAIN, count:width]
-        table[unused[self.start.states[unused] == ABSENT], ABSENT + 1 :] = np.inf
         return table

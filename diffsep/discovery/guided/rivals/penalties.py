@@ -6,8 +6,10 @@ import numpy as np
 
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED, Score
+from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
+from diffsep.discovery.guided.order.score import parameter_penalty, parent_penalties
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, SENSOR, Hypothesis
+from diffsep.regression.least_squares import Moments
 
 
 class Penalties(NamedTuple):
@@ -25,11 +27,17 @@ class Penalties(NamedTuple):
         What each hidden cause costs beyond its effects.
     """
 
+    parameter: float
     effect: Floats
     own: Floats
     variance: Floats
     surprise: Floats
     hidden: float
+
+    @property
+    def margin(self) -> float:
+        """By how much an explanation must be worse to be ruled out."""
+        return GUIDED.explain.edge_margin * self.parameter
 
     def total(self, hypothesis: Hypothesis) -> float:
         states, size = hypothesis.own_states, hypothesis.size
@@ -39,13 +47,16 @@ class Penalties(NamedTuple):
         return float(effects + own + hidden + self.surprise @ states[SENSOR:].any(axis=1))
 
 
-def penalties_of(score: Score, *, free_gains: bool) -> Penalties:
+def penalties_of(moments: Moments, *, free_gains: bool) -> Penalties:
     """A nuisance costs as an edge does. A first one costs more, so it must explain more than one change."""
+    parameter, effect = parameter_penalty(moments), parent_penalties(moments, len(moments.scale))
     own, variance = np.full((3, 5), np.inf), np.full(5, np.inf)
-    own[NOISE, [SHARED, CHANGED]] = variance[[ABSENT, SECOND]] = 0, score.change_penalty
-    own[SENSOR] = score.penalties
-    own[SENSOR, [FIRST, SECOND]] = score.penalties[SHARED]
-    own[GAIN, [ABSENT, SECOND]] = 0, 0 if free_gains else score.penalties[SHARED]
-    surprise = GUIDED.explain.surprise_of_nuisance * score.change_penalty
-    hidden = GUIDED.explain.surprise_of_hidden * score.change_penalty
-    return Penalties(score.penalties, own, variance, np.array([surprise, 0 if free_gains else surprise]), hidden)
+    own[NOISE, [SHARED, CHANGED]] = variance[[ABSENT, SECOND]] = 0, parameter
+    own[SENSOR] = effect
+    own[SENSOR, [FIRST, SECOND]] = effect[SHARED]
+    own[GAIN, [ABSENT, SECOND]] = 0, 0 if free_gains else effect[SHARED]
+    surprise = GUIDED.explain.surprise_of_nuisance * parameter
+    hidden = GUIDED.explain.surprise_of_hidden * parameter
+    return Penalties(
+        parameter, effect, own, variance, np.array([surprise, 0 if free_gains else surprise]), hidden
+    )

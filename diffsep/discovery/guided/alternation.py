@@ -1,0 +1,132 @@
+"""The order and the nuisances, learned in turn.
+
+Given the nuisances, the covariances that the true values and the hidden causes are expected to have can be
+handed to the order search as if they had been observed. This is Friedman's (1997) structural EM. Given the
+order, the nuisances are fitted by their exact likelihood.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.order.kernels import SECOND
+from diffsep.discovery.guided.order.structure import Structure
+from diffsep.discovery.guided.rivals import wide
+from diffsep.discovery.guided.rivals.hypothesis import GAIN, Hypothesis
+from diffsep.discovery.guided.rivals.problem import Problem
+from diffsep.discovery.guided.rivals.search import RivalSearch
+from diffsep.discovery.knowledge import Knowledge
+from diffsep.regression.least_squares import Moments
+
+
+class Candidate(NamedTuple):
+    cost: float
+    search: RivalSearch
+    structure: Structure
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return self.search.hypothesis
+
+
+class Alternation:
+    def __init__(
+        self, moments: Moments, names: Sequence[str], problem: Problem, knowledge: Knowledge, seed: int
+    ) -> None:
+        self._moments, self._names, self._problem, self._knowledge, self._seed = (
+            moments,
+            names,
+            problem,
+            knowledge,
+            seed,
+        )
+
+    def best(self, plain: Candidate) -> Candidate:
+        """From the best explanation without nuisances to the best one with them."""
+        best = self._with_gains(plain)
+        for _ in range(GUIDED.explain.most_factors):
+            if not wide.may_have_factor(best.hypothesis):
+                break
+            completed = best.hypothesis.completed(self._problem.covariances)
+            rival = self._converged(
+                self.reordered(wide.with_factor(best.hypothesis, completed, self._problem.sizes))
+            )
+            if rival.cost > best.cost:
+                break
+            best = self._with_gains(rival)
+        for turn in range(GUIDED.explain.most_alternations, 0, -1):
+            best.search.challenge_changes()
+            if not best.hypothesis.has_nuisances:
+                break
+            best.search.challenge_nuisances(strictly=False)
+            best = best._replace(cost=self._problem.cost(best.hypothesis))
+            rival = self.reordered(best.hypothesis)
+            if turn == 1 or rival.cost > best.cost - GUIDED.explain.least_gain:
+                best = best._replace(structure=rival.structure)
+                break
+            best = rival
+        best.search.challenge_changes()
+        return best
+
+    def reordered(self, hypothesis: Hypothesis) -> Candidate:
+        """The best order for the hypothesis's nuisances, which are then refitted."""
+        moments, problem = self.completed(hypothesis), self._problem
+        structure = self.structure(hypothesis, moments)
+        refitted = hypothesis.refitted(
+            structure.edges(), moments.covariances, problem.sizes, problem.penalties.parameter
+        )
+        precedes = structure.precedes[: hypothesis.size, : hypothesis.size]
+        search = RivalSearch(refitted, problem._replace(precedes=precedes))
+        search.polish()
+        return Candidate(problem.cost(search.hypothesis), search, structure)
+
+    def structure(self, hypothesis: Hypothesis, completed: Moments) -> Structure:
+        start = [v for v in hypothesis.order() if v >= hypothesis.exogenous]
+        return Structure(completed, self._names, start, self._knowledge, self._seed)
+
+    def completed(self, hypothesis: Hypothesis) -> Moments:
+        moments, more = self._moments, (0, hypothesis.hidden)
+        if not hypothesis.has_nuisances:
+            return moments
+        levels = (moments.means + moments.centre) * [hypothesis.shrinkage(0), hypothesis.shrinkage(1)]
+        means = np.where(
+            hypothesis.own_states[GAIN, : hypothesis.size], levels - levels.mean(axis=0), moments.means
+        )
+        covariances = hypothesis.completed(moments.covariances)
+        return Moments(
+            covariances,
+            np.pad(means, ((0, 0), more)),
+            np.pad(moments.centre, more),
+            moments.sizes,
+            np.pad(moments.scale, more),
+        )
+
+    def _converged(self, best: Candidate) -> Candidate:
+        for _ in range(2 * GUIDED.explain.most_alternations):
+            rival = self.reordered(best.hypothesis)
+            gain, best = best.cost - rival.cost, min(best, rival, key=lambda each: each.cost)
+            if gain < self._problem.penalties.margin * max(
+                1, best.hypothesis.size / GUIDED.explain.neighbourhood
+            ):
+                break
+        return best
+
+    def _with_gains(self, best: Candidate) -> Candidate:
+        """Try gains on many columns at once, if they are free or some column is at many changes."""
+        are_free = not self._problem.penalties.own[GAIN, SECOND]
+        for _ in range(GUIDED.explain.most_alternations):
+            changes = np.array(best.hypothesis.changes(), dtype=int)
+            if not (
+                are_free or np.bincount(changes.ravel()).max(initial=0) > GUIDED.explain.neighbourhood // 3
+            ):
+                break
+            proposed = wide.with_gains(best.hypothesis, self.completed(best.hypothesis), self._problem)
+            if not proposed.own_states[GAIN].any():
+                break
+            rival = self.reordered(proposed)
+            if rival.cost > best.cost - self._problem.penalties.margin:
+                break
+            best = rival
+        return best

@@ -1,0 +1,31 @@
+"""What every hypothesis is judged against."""
+
+from typing import NamedTuple
+
+from diffsep.arrays import Flags, Floats
+from diffsep.discovery.guided.rivals.hypothesis import Hypothesis
+from diffsep.discovery.guided.rivals.penalties import Penalties
+
+
+class Problem(NamedTuple):
+    """The data, the penalties and the knowledge.
+
+    Attributes
+    ----------
+    precedes
+        [a, b] says that column a is known to come before b.
+    comparable
+        The columns whose changed edges would be reported, and so must be challenged.
+    copies
+        The lagged copies of each column that has some.
+    """
+
+    covariances: Floats
+    sizes: Floats
+    penalties: Penalties
+    precedes: Flags
+    comparable: Flags
+    copies: dict[int, list[int]]
+
+    def cost(self, hypothesis: Hypothesis) -> float:
+        return hypothesis.misfit(self.covariances, self.sizes) + self.penalties.total(hypothesis)
