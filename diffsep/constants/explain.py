@@ -43,13 +43,17 @@ class Explain:
     largest_neighbourhood: Conventional[int] = 32
     # A fit stops when another step would lower the cost by less.
     tolerance: Conventional[float] = 0.05
-    # A rival that starts so many edges' penalties behind is not pursued.
-    hopeless_in_parents: Fitted[float] = 8
+    # A rival that stays so many edges' penalties behind is not pursued.
+    hopeless_in_parents: Fitted[float] = 3
+    # So many of a change's best rivals are also tried in other orders, and with the change allowed again.
+    rivals_pursued: Fitted[int] = 2
     # The most times, on average, that the rivals of one change are tried.
-    most_challenges: Conventional[int] = 4
+    most_challenges: Conventional[int] = 8
     # A factor behind most columns is tried if the edges form so many triangles for each column.
     triangles_for_factor: Fitted[float] = 0.5
-    # The most such factors.
+    # Two columns are siblings if one's parents account for this share of what the other's do.
+    share_of_sibling: Conventional[float] = 0.5
+    # The most factors behind most columns.
     most_factors: Conventional[int] = 3
     # Each table was standardised by itself if no two variances are more standard errors apart than this.
     standardised_z: Conventional[float] = 0.1

@@ -53,7 +53,8 @@ class Alternation:
             rival = self._converged(
                 self.reordered(wide.with_factor(best.hypothesis, completed, self._problem.sizes))
             )
-            if rival.cost > best.cost:
+            reach = np.count_nonzero(rival.hypothesis.states[:, best.hypothesis.states.shape[1] :])
+            if rival.cost > best.cost or 2 * reach < len(self._names) - rival.hypothesis.exogenous:
                 break
             best = self._with_gains(rival)
         for turn in range(GUIDED.explain.most_alternations, 0, -1):

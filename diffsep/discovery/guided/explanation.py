@@ -12,9 +12,10 @@ from diffsep.discovery.guided.alternation import Alternation, Candidate
 from diffsep.discovery.guided.order.score import degrees_of, most_parents
 from diffsep.discovery.guided.order.structure import Arrow, Structure
 from diffsep.discovery.guided.rivals.findings import Wording, correction
-from diffsep.discovery.guided.rivals.hypothesis import GAIN, empty_hypothesis
+from diffsep.discovery.guided.rivals.hypothesis import empty_hypothesis
 from diffsep.discovery.guided.rivals.penalties import penalties_of
 from diffsep.discovery.guided.rivals.problem import Problem
+from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
 from diffsep.discovery.guided.rivals.search import Rival
 from diffsep.discovery.guided.rivals.wide import is_standardised
 from diffsep.discovery.knowledge import Knowledge
@@ -80,7 +81,9 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
     alternation = Alternation(moments, names, problem, knowledge, seed)
     plain = alternation.reordered(empty_hypothesis(len(names), len(samples.exogenous)))
     apparent = plain.hypothesis.changes()
-    best = _conclusive(alternation, alternation.best(plain), standardised)
+    best = alternation.best(plain)
+    rescaled = {} if standardised else rescaled_mechanisms(best.hypothesis, problem)
+    best = _conclusive(alternation, best, rescaled)
     hypothesis, structure = best.hypothesis, best.structure
 
     def placed(edges: Collection[Arrow]) -> list[Arrow]:
@@ -90,14 +93,25 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
         places = np.argsort(positions).tolist()
         return placed(structure.identified(sorted((places[u], places[v]) for u, v in edges)))
 
-    changes = hypothesis.changes()
+    is_parent = hypothesis.states[:, : len(names)] != 0
+    changes = [edge for edge in hypothesis.changes() if rescaled.keys().isdisjoint(edge)]
     rivals = _close_rivals(best, changes, problem)
+    for v, causes in rescaled.items():
+        is_parent[v] = is_parent[:, v] = False
+        is_parent[v, causes] = True
+        changes += [(u, v) for u in causes]
+        # Without a collider, the column could as well be its one cause's parent, and have other units.
+        if len(causes) == 1 and not structure.identified([(causes[0], v)]):
+            rivals[causes[0], v] = Rival(0.0, "gain", (v,))
     wording = Wording(names, [environment.label for environment in samples.environments])
-    explained = {edge for edge in apparent if edge not in changes and edge[::-1] not in changes}
+    explained = {
+        edge
+        for edge in apparent
+        if edge not in changes and edge[::-1] not in changes and rescaled.keys().isdisjoint(edge)
+    }
     variances = moments.covariances.diagonal(axis1=1, axis2=2)
     parents = tuple(
-        tuple(sorted(positions[np.flatnonzero(row)].tolist()))
-        for row in hypothesis.states[np.argsort(positions), : len(names)]
+        tuple(sorted(positions[np.flatnonzero(row)].tolist())) for row in is_parent[np.argsort(positions)]
     )
     return Explanation(
         parents,
@@ -109,8 +123,8 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
                 strict=True,
             )
         ),
-        tuple(wording.nuisances(hypothesis, variances, explained, standardised=standardised)),
-        correction(best.search, changes, positions),
+        tuple(wording.nuisances(hypothesis, variances, explained, rescaled, standardised=standardised)),
+        correction(best.search, changes, rescaled, positions),
         identified,
         placed([edge for edge in structure.clashes if max(edge) < len(names)]),
         tuple(_limit_notices(samples, parents, structure)),
@@ -147,25 +161,23 @@ def _problem(samples: Samples, moments: Moments, names: list[str], standardised:
     )
 
 
-def _conclusive(alternation: Alternation, best: Candidate, standardised: bool) -> Candidate:
-    """Without the nuisances that the data do not insist on, or that are only another name for edges."""
+def _conclusive(alternation: Alternation, best: Candidate, spared: Collection[int]) -> Candidate:
+    """Without the nuisances that the data do not insist on."""
     if not best.hypothesis.has_nuisances:
         return best
-    before = best.hypothesis.with_hidden(0)
-    best.search.challenge_nuisances(strictly=True)
-    hypothesis = best.hypothesis
-    for v in [] if standardised else np.flatnonzero(hypothesis.own_states[GAIN]).tolist():
-        if v >= hypothesis.exogenous and not hypothesis.states[:, v].any():
-            hypothesis.absorb_gain(v)
-    if np.array_equal(before.states, hypothesis.states):
+    before = best.hypothesis.states.copy()
+    best.search.challenge_nuisances(strictly=True, spared=spared)
+    if np.array_equal(before, best.hypothesis.states):
         return best
-    return best._replace(structure=alternation.structure(hypothesis, alternation.completed(hypothesis)))
+    return best._replace(
+        structure=alternation.structure(best.hypothesis, alternation.completed(best.hypothesis))
+    )
 
 
 def _close_rivals(best: Candidate, changes: list[Arrow], problem: Problem) -> dict[Arrow, Rival]:
     found = {}
     for edge, (rise, turned) in best.structure.other_orders(changes).items():
-        closest = min(filter(None, (best.search.rivals.get(edge), Rival(rise, "order", turned))))
+        closest = min(filter(None, (best.search.closest(edge), Rival(rise, "order", turned))))
         if closest.margin < problem.penalties.margin:
             found[edge] = closest
     return found

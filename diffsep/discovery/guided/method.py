@@ -23,7 +23,7 @@ from diffsep.discovery.options import (
 from diffsep.discovery.orientation import orient
 from diffsep.discovery.result import DifferenceGraph, Evidence, Unsettled
 from diffsep.errors import OptionError, require_share, require_whole
-from diffsep.samples.loading import load_samples
+from diffsep.samples.loading import read_samples
 from diffsep.samples.samples import Samples
 from diffsep.tables.options import TableOptions
 
@@ -63,7 +63,7 @@ def guided(
     Raises
     ------
     DiffsepError
-        If a table or an option needs mending, or a table has fewer than 12 rows.
+        If a table or an option needs mending.
 
     Examples
     --------
@@ -83,8 +83,11 @@ def guided(
         "keep_outliers": bool(keep_outliers),
     }
     with serial_blas():
-        used, samples = prepare(load_samples(first, second, **table_options), keep_outliers=keep_outliers)
+        used, samples = prepare(read_samples(first, second, **table_options), keep_outliers=keep_outliers)
         graph = empty_graph(used, known, settings)
+        if not samples.can_fit:
+            ranked = replace(graph, mechanisms=rank(samples, None, {}, float(alpha)), samples=samples)
+            return _with_variables(ranked, samples)
         explanation = explain(samples, known, int(seed))
         samples = replace(samples, correction=explanation.correction)
         edges = EdgeTests(samples, explanation, float(alpha))
@@ -116,17 +119,14 @@ def _reported(
     lagged = [arrow for arrow in needed if names[arrow[0]] in samples.exogenous]
     arrows = map(named, explanation.identified(needed) + lagged + explanation.clashes)
     pattern = orient(found, [[pair] for pair in arrows if unordered(*pair) in found], (), knowledge)
-    settled = {*knowledge.unchanged, *(unordered(*pair) for pair in knowledge.required)}
+    required = {unordered(*pair) for pair in knowledge.required}
+    possible = [arrow for arrow in edges.confirmed if knowledge.may_join(*named(arrow))]
     unsettled = [
-        Unsettled(*named(arrow), *explanation.ties[arrow], edges.evidence(*arrow, directed=False))
-        for arrow in edges.confirmed
-        if arrow in explanation.ties and unordered(*named(arrow)) not in settled
+        Unsettled(*named(arrow), tie.rival, tie.message, tie.margin, edges.evidence(*arrow, directed=False))
+        for arrow in possible
+        if (tie := explanation.ties.get(arrow)) and unordered(*named(arrow)) not in required
     ]
-    changes = {
-        arrow: edges.confirmed[arrow]
-        for arrow in needed
-        if unordered(*named(arrow)) not in knowledge.unchanged
-    }
+    changes = {arrow: edges.confirmed[arrow] for arrow in possible if arrow not in explanation.ties}
     graph = replace(
         graph,
         evidence=tuple(evidence(*edge) for edge in pattern.edges),

@@ -1,69 +1,83 @@
-"""The rivals of one suspected change, each fitted with that change forbidden."""
+"""The points from which the rivals of a fit are sought.
+
+A fit that already matches the data has no slope towards any rival, so single steps lead nowhere. Each start
+here is a jump: it puts a rival in the place of what it would explain, with values that fit about as well.
+Nodes are given by position in the neighbourhood.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from diffsep.arrays import Floats, Integers
-from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, SECOND, SHARED
+from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR
 from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
 
+_WIDEST_RATIO = 6.0  # of a hidden cause's variances, at the start
+
 
 class Start(NamedTuple):
-    """Where a rival's fit begins, and the slots that hold the rival."""
+    """Where a fit begins, and the slots that hold the rival."""
 
     fit: Fit
     slots: list[int]
 
 
-def starts(local: Neighbourhood, best: Fit, u: int, v: int) -> Iterator[Start]:
-    """Every usual cause of a changed slope of v on u. Nodes are given by position in the neighbourhood."""
-    rows, slot = len(local.rows), local.effect[v, u]
-    unchanged = best.copy()
-    unchanged.states[slot] = SHARED
-    yield Start(unchanged, [])
-    before, after = best.values[:, slot]
-    if before * after > 0:
-        for node, sign in ((v, 1), (u, -1)):
-            yield from _gain(local, unchanged, node, sign * math.log(after / before))
-    # A cause that is tied to another parent of v makes that parent a collider, and so moves this slope too.
-    parents = best.states[local.effect[:, :rows]] != ABSENT
-    beside = (
-        np.flatnonzero(parents[v] & (parents[:, u] | parents[u])).tolist()
-        if u < rows
-        else np.flatnonzero(parents[v] & (best.states[local.effect[:, u]] != ABSENT)).tolist()
-    )
+def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> Iterator[Start]:
+    """The usual causes of a changed slope of v on u: the hidden causes, or all the others."""
+    rows = len(local.rows)
+    is_parent = best.states[local.effect] != ABSENT
+    ties = is_parent[:, len(local.columns) :]
+    joined = is_parent[:, :rows] | is_parent[:, :rows].T | ties @ ties.T
+    np.fill_diagonal(joined, False)
+    # What ties v to another of its parents makes that parent a collider, which moves this slope too.
+    beside = np.flatnonzero(is_parent[v, :rows] & (joined[u] if u < rows else is_parent[:, u])).tolist()
+    if not hidden:
+        yield Start(best, [])
+        before, after = best.values[:, local.effect[v, u]]
+        for node, sign in ((v, 1), (u, -1)) if before * after > 0 else ():
+            yield from _gain(local, best, node, sign * math.log(after / before))
+        for other in [u] * (u < rows) + beside:
+            yield from _sensor_noise(local, best, other)
+        return
+    groups: dict[tuple[int, ...], None] = {}
     for other in [u] * (u < rows) + beside:
-        yield from _sensor_noise(local, unchanged, other)
-        source = best.values[:, local.effect[v, other]] * best.values[:, local.own[NOISE, other]]
-        for way in (
-            ("variance", other, v)
-            if other == u or IS_CHANGE[best.states[local.effect[v, other]]]
-            else ("variance",)
-        ):
-            yield _hidden_cause(local, unchanged, other, v, source, way)
+        clique = [other, v]
+        for third in np.flatnonzero(joined[other] & joined[v]).tolist():
+            clique += [third] * bool(joined[third, clique].all())
+        groups |= dict.fromkeys([(other, v), tuple(sorted(clique)) if len(clique) > 2 else (other, v)])
+    if u < rows and len(moved := np.flatnonzero(IS_CHANGE[best.states[local.effect[:, u]]])) > 1:
+        groups[tuple(sorted([u, *moved.tolist()]))] = None
+    # A nuisance that is there already may be part of a larger hidden cause.
+    noisy = [node for node in (u, v) if node < rows and best.states[local.own[SENSOR, node]]]
+    for tied in (*(is_parent[:, node] for node in noisy), *ties.T[ties[v] | (u < rows and ties[u])]):
+        groups[tuple(sorted({*np.flatnonzero(tied).tolist(), v, *[u] * (u < rows)}))] = None
+    for group in (group for group in groups if len(group) <= GUIDED.explain.neighbourhood // 2):
+        yield from _hidden_cause(local, best, list(group))
 
 
 def _gain(local: Neighbourhood, fit: Fit, node: int, size: float) -> Iterator[Start]:
     if node < len(local.rows) and local.is_enclosed[node] and not fit.states[local.own[GAIN, node]]:
         fit, slots = fit.copy(), local.own[GAIN, local.copies(node)]
         fit.states[slots], fit.values[1, slots] = SECOND, size
-        # The terms that are free to change take the gain up, so the fit starts as good as it was.
         for moved, power in _scaled_by_gain(local, node):
-            fit.values[1, moved[IS_CHANGE[fit.states[moved]]]] *= math.exp(-power * size)
+            _scale(fit, moved, math.exp(-power * size))
         yield Start(fit, slots.tolist())
 
 
 def _scaled_by_gain(local: Neighbourhood, node: int) -> list[tuple[Integers, int]]:
     """The slots that a column's gain looks like a change of, each with its power."""
-    return [
-        (local.effect[node], 1),
-        (local.effect[:, local.copies(node)].ravel(), -1),
-        (local.own[:GAIN, node], 2),
-    ]
+    outgoing = local.effect[:, local.copies(node)].ravel()
+    return [(local.effect[node], 1), (outgoing, -1), (local.own[:GAIN, node], 2)]
+
+
+def _scale(fit: Fit, slots: Integers, factor: float) -> None:
+    fit.values[1, slots] *= factor
+    fit.states[slots[fit.states[slots] == SHARED]] = CHANGED
 
 
 def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
@@ -76,46 +90,97 @@ def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
         yield Start(fit, [slot])
 
 
-def _hidden_cause(
-    local: Neighbourhood, fit: Fit, a: int, b: int, covariances: Floats, way: str | int
-) -> Start:
-    """A new hidden cause in the place of the edge a -> b, which gave their noises these covariances."""
-    fit, noises = fit.copy(), local.own[NOISE, [a, b]]
-    slots, variance, edge = local.effect[[a, b], -1], local.own[NOISE, -1], local.effect[b, a]
-    totals = fit.values[:, noises]
-    totals[:, 1] += covariances**2 / totals[:, 0]
-    # The other parents of b take over what they did through a.
-    through = fit.values[:, edge, None] * fit.values[:, local.effect[a]]
-    fit.values[:, local.effect[b]] += through * (fit.states[local.effect[b]] != ABSENT)
-    fit.states[edge], fit.values[:, edge] = SHARED, 0
-    loadings = np.tile(np.sqrt(totals.min(axis=0) / 2), (2, 1))
-    fit.states[slots] = SHARED
-    strongest = covariances[np.argmax(abs(covariances))]
-    if way == "variance":
-        ratio = float(np.clip(abs(covariances[1]) / (abs(covariances[0]) + 1e-12), 1 / 6, 6))
-        loadings *= math.sqrt(abs(strongest) / max(ratio, 1) / loadings[0].prod() + 1e-6)
-        loadings[:, 1] *= np.sign(strongest) or 1
-        fit.states[variance], fit.values[1, variance] = SECOND, ratio - 1
-    else:
-        side = int(way == b)
-        loadings[:, side] = covariances / loadings[:, 1 - side]
-        fit.states[slots[side]] = CHANGED
-    fit.values[:, slots] = loadings
-    fit.values[:, noises] = np.maximum(
-        totals - loadings**2 * (1 + fit.values[:, variance, None]), totals.min(axis=0) / 10
+def _hidden_cause(local: Neighbourhood, best: Fit, group: list[int]) -> Iterator[Start]:
+    """One hidden cause in the place of all that relates these rows: with a changed variance, or effects."""
+    fit, omega = _untied(local, best, group)
+    slots, noises, variance = local.effect[group, -1], local.own[NOISE, group], local.own[NOISE, -1]
+    totals = omega.diagonal(axis1=1, axis2=2)
+    deviations = np.sqrt(totals.min(axis=0))
+    # The principal factor of each environment, with half of each variance taken to be the column's own.
+    values, vectors = np.linalg.eigh(
+        (omega - np.eye(len(group)) * deviations**2 / 2) / np.outer(deviations, deviations)
     )
-    return Start(fit, [*slots, variance])
+    loadings = vectors[..., -1] * np.sqrt(values[:, -1:]) * deviations
+    loadings[1] *= np.sign(loadings[0] @ (loadings[1] / deviations**2)) or 1
+
+    def started(loadings: Floats, states: Integers | int, ratio: float = 1.0) -> Start:
+        new = fit.copy()
+        new.states[slots], new.values[:, slots] = states, loadings
+        new.states[variance], new.values[1, variance] = SECOND * (ratio != 1), ratio - 1
+        new.values[:, noises] = np.maximum(totals - loadings**2 * [[1], [ratio]], deviations**2 / 10)
+        return Start(new, [*slots, variance])
+
+    ratio = float(np.clip(values[1, -1] / values[0, -1], 1 / _WIDEST_RATIO, _WIDEST_RATIO)) + 1e-6
+    yield started(loadings[int(ratio > 1)] / math.sqrt(max(ratio, 1)), SHARED, ratio)
+    if len(group) > 2:
+        yield started(loadings, CHANGED)
+    elif IS_CHANGE[best.states[local.effect[np.ix_(group, group)]]].any():
+        for side in (0, 1):  # two effects are known only by their product, so each is tried by itself
+            loadings = np.tile(deviations / math.sqrt(2), (2, 1))
+            loadings[:, side] = omega[:, 0, 1] / loadings[:, 1 - side]
+            yield started(loadings, np.where(np.arange(2) == side, CHANGED, SHARED))
+
+
+def _untied(local: Neighbourhood, best: Fit, group: list[int]) -> tuple[Fit, Floats]:
+    """The fit without the edges and nuisances within the group, and the covariances that those gave it."""
+    fit, width, inner = best.copy(), len(local.columns), local.effect[np.ix_(group, group)]
+    is_parent = best.states[local.effect] != ABSENT
+    is_within = np.count_nonzero(is_parent, axis=0) == np.count_nonzero(is_parent[group], axis=0)
+    hidden = width + np.flatnonzero(is_within[width:])
+    total = np.linalg.inv(np.eye(len(group)) - best.values[:, inner])
+    sources = best.values[:, local.effect[np.ix_(group, hidden)]]
+    omega = sources * (1 + best.values[:, None, local.own[NOISE, hidden]]) @ sources.mT
+    omega += np.eye(len(group)) * best.values[:, None, local.own[NOISE, group]]
+    sensors = local.own[SENSOR, group]
+    omega = total @ omega @ total.mT + np.eye(len(group)) * best.values[:, None, sensors]
+    # The group's other parents take over what they did through its members.
+    fit.values[:, local.effect[group]] = total @ best.values[:, local.effect[group]]
+    gone = np.concatenate(
+        [inner.ravel(), local.effect[:, hidden].ravel(), local.own[NOISE, hidden], sensors[is_within[group]]]
+    )
+    fit.states[gone], fit.values[:, gone] = ABSENT, 0
+    if len(group) == 2:  # no score test could bring this edge back, if it is real
+        fit.states[inner[best.states[inner] != ABSENT]] = SHARED
+    return fit, omega
+
+
+def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterator[Start]:
+    """The same distribution with one edge at these rows turned round (Shachter, 1986).
+
+    Both ends then have the parents of either, so an edge is turned only if that adds few.
+    """
+    rows, follows = len(local.rows), local.follows(best)
+    is_parent = best.states[local.effect] != ABSENT
+    for b, a in np.argwhere(is_parent[:, :rows]).tolist():
+        is_free = np.count_nonzero(follows[b] & follows[:, a]) == 2 and not local.window.follows[b, a]
+        if (a in near or b in near) and is_free and np.count_nonzero(is_parent[a] ^ is_parent[b]) <= 3:
+            fit, noises = best.copy(), local.own[NOISE, [a, b]]
+            slope, (first, second) = (
+                best.values[:, local.effect[b, a], None],
+                best.values[:, noises].T[..., None],
+            )
+            own, other = best.values[:, local.effect[a]], best.values[:, local.effect[b]]
+            other[:, a] = 0
+            other += slope * own
+            total = second + slope**2 * first
+            back = slope * first / total
+            own -= back * other
+            own[:, b] = back[:, 0]
+            slots = np.concatenate([local.effect[a], local.effect[b], noises])
+            values = fit.values[:, slots] = np.hstack([own, other, first * second / total, total])
+            kinds = FIRST * (values[0] != 0) + SECOND * (values[1] != 0)
+            fit.states[slots] = np.where((kinds == SHARED) & (values[0] != values[1]), CHANGED, kinds)
+            yield Start(fit, [])
 
 
 def without_nuisance(local: Neighbourhood, best: Fit, kind: int, node: int) -> Start:
-    """The fit with ordinary terms, all free to change, in the place of a gain, a sensor noise or a hidden cause."""
+    """The fit with ordinary terms, all free to change, in the place of one nuisance."""
     fit, rows = best.copy(), len(local.rows)
     is_present = fit.states[local.effect] != ABSENT
     slots = local.own[kind, local.copies(node) if kind == GAIN else [node]].tolist()
     if kind == GAIN:
         for moved, power in _scaled_by_gain(local, node):
-            fit.values[1, moved] *= math.exp(power * best.values[1, slots[0]])
-            fit.states[moved[fit.states[moved] == SHARED]] = CHANGED
+            _scale(fit, moved, math.exp(power * best.values[1, slots[0]]))
     else:
         # Each of the columns that it tied together is regressed on the earlier ones, and on their parents.
         tied = np.flatnonzero(is_present[:, node] | (np.arange(rows) == node))

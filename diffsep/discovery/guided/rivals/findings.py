@@ -37,7 +37,13 @@ class Wording:
         return f"{self._names[edge[0]]} - {self._names[edge[1]]} changed, or {other}."
 
     def nuisances(
-        self, hypothesis: Hypothesis, variances: Floats, explained: Collection[Arrow], *, standardised: bool
+        self,
+        hypothesis: Hypothesis,
+        variances: Floats,
+        explained: Collection[Arrow],
+        rescaled: Collection[int],
+        *,
+        standardised: bool,
     ) -> list[Nuisance]:
         """Those that changed or that explain a change, the ones that explain most first.
 
@@ -45,14 +51,16 @@ class Wording:
         """
         found = []
         for kind, columns, changed, size, message in self._each(hypothesis, variances, standardised):
-            # A gain moves the slopes at its column. The others move the slopes into the columns that they tie.
+            # A gain moves the slopes at its column, and the others those into the columns that they tie.
             tied = set(columns).union(
                 np.flatnonzero(hypothesis.states[:, columns].any(axis=1)) if kind == "sensor-noise" else ()
             )
             pairs = {
-                unordered(self._names[u], self._names[v]) for u, v in explained if v in tied or u in columns
+                unordered(self._names[u], self._names[v])
+                for u, v in explained
+                if v in tied or (kind == "gain" and u in columns)
             }
-            if changed or pairs:
+            if (changed or pairs) and not (len(columns) == 1 and columns[0] in rescaled):
                 names = tuple(sorted(self._names[v] for v in columns))
                 found.append(Nuisance(kind, names, changed, float(size), tuple(sorted(pairs)), message))
         return sorted(found, key=lambda each: (-len(each.explains), each.variables))
@@ -122,8 +130,10 @@ def _times(factor: float, up: str, down: str) -> str:
     return f"{max(factor, 1 / factor):.3g} times {up if factor > 1 else down}"
 
 
-def correction(search: RivalSearch, changes: Collection[Arrow], positions: Indices) -> Correction:
-    """`positions` gives each column's place in the samples."""
+def correction(
+    search: RivalSearch, changes: Collection[Arrow], rescaled: Collection[int], positions: Indices
+) -> Correction:
+    """`positions` gives each column's place in the samples. The `rescaled` columns stay as they were read."""
     h = search.hypothesis
     if not h.has_nuisances:
         return Correction()
@@ -132,12 +142,14 @@ def correction(search: RivalSearch, changes: Collection[Arrow], positions: Indic
     for env, part in enumerate(parts):
         precision = inverse(part.omega)
         offsets[:, env, positions] = part.mixing - precision @ part.mixing / precision.diagonal()[:, None]
-    has_gain = h.own_states[GAIN] != 0
+    has_gain, kept = h.own_states[GAIN] != 0, list(rescaled)
+    offsets[:, 1, positions[kept]] *= h.shrinkage(1)[kept]
     is_affected = has_gain[: h.size] | h.states[:, has_gain].any(axis=1)
     is_affected[parts[0].rows] = True
+    has_gain[kept] = is_affected[kept] = False
     return Correction(
         {int(positions[v]): float(np.exp(h.own[1, GAIN, v])) for v in np.flatnonzero(has_gain)},
-        dict(zip(positions[parts[0].rows].tolist(), offsets, strict=True)),
+        {int(positions[v]): own for v, own in zip(parts[0].rows, offsets, strict=True) if v not in rescaled},
         {
             (int(positions[u]), int(positions[v])): _added_variance(search, u, v)
             for u, v in changes

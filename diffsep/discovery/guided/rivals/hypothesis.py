@@ -94,15 +94,6 @@ class Hypothesis:
             parents[v].append(u)
         return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
 
-    def absorb_gain(self, v: int) -> None:
-        """Write the gain of a column with no children as what it equals: a change of its effects and noise."""
-        factor = np.exp(self.own[1, GAIN, v])
-        self.effects[1, v] *= factor
-        self.own[1, :, v] *= factor**2, factor**2, 0
-        for states in (self.states[v], self.own_states[:GAIN, v]):
-            states[states == SHARED] = CHANGED
-        self.own_states[GAIN, v] = ABSENT
-
     def shrinkage(self, env: int) -> Floats:
         """The factors that take the gains out of the columns."""
         return np.exp(-self.own[env, GAIN, : self.size])

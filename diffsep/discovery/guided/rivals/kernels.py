@@ -14,6 +14,8 @@ The slots are the effects (row by row, the hidden causes' last), noises, sensor 
 hidden causes' variances less one.
 """
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,15 +24,19 @@ from diffsep.arrays import Flags, Floats, Integers
 from diffsep.compiled import helper, kernel
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
 
-_RIDGE = (
-    1e-7  # two loadings of a hidden cause are known only by their product, so the information is singular
-)
+# The information can be singular: two effects of a hidden cause are known only by their product.
+_RIDGE = 1e-7
 _MOST_ITERATIONS, _MOST_STEPS = 30, 200
-_LARGEST_LOG_GAIN = 30.0
+_LARGEST_LOG_GAIN, _MOST_DAMPING, _TINY = 30.0, 1e4, 1e-300
+_ADDITIONS_AHEAD = 3
+
+Products = tuple[Floats, Floats]
+# numba would compile a function once more for each constant that it is called with. This hides the constant.
+_whole: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 
 class Window(NamedTuple):
-    """Some variables' mechanisms. They are the first `rows` of the columns, and the rest are only regressors."""
+    """The mechanisms of the first `rows` columns. The other columns are only regressors."""
 
     covariances: Floats
     sizes: Floats
@@ -44,125 +50,145 @@ class Window(NamedTuple):
 
 
 @helper
-def _residual_model(window: Window, values: Floats, env: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """[I | Λ | I - B], the variances of those columns' sources, Ω, and the covariances without the gains."""
+def _residual_model(
+    window: Window, values: Floats, env: int
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """[I | Λ | I - B] and the variances of its columns' sources; I - B; Ω; the covariances without gains."""
     rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
-    start, own = rows * (width + hidden), values[env]
-    sources, variances = np.zeros((rows, rows + hidden + width)), np.zeros(rows + hidden + width)
-    covariances, shrink = window.covariances[env].copy(), np.empty(width)
+    start, own, count = rows * (width + hidden), values[env], rows + hidden + width
+    sources, variances, mixing = np.zeros((rows, count)), np.zeros((1, count)), np.zeros((rows, width))
+    covariances = window.covariances[env].copy()
     for u in range(width):
-        shrink[u] = np.exp(-min(max(own[start + 2 * rows + u], -_LARGEST_LOG_GAIN), _LARGEST_LOG_GAIN))
-    for u in range(width):
-        for v in range(width):
-            covariances[u, v] *= shrink[u] * shrink[v]
+        gain = min(max(own[start + 2 * rows + u], -_LARGEST_LOG_GAIN), _LARGEST_LOG_GAIN)
+        if gain != 0:
+            factor = math.exp(-gain)
+            for v in range(width):
+                covariances[u, v] *= factor
+                covariances[v, u] *= factor
     for v in range(rows):
         for u in range(width):
-            sources[v, rows + hidden + u] = (u == v) - own[v * (width + hidden) + u]
+            sources[v, rows + hidden + u] = mixing[v, u] = (u == v) - own[v * (width + hidden) + u]
         for j in range(hidden):
             sources[v, rows + j] = own[v * (width + hidden) + width + j]
-        sources[v, v], variances[v], variances[rows + hidden + v] = 1.0, own[start + v], own[start + rows + v]
+        sources[v, v], variances[0, v] = 1.0, own[start + v]
+        variances[0, rows + hidden + v] = own[start + rows + v]
     for j in range(hidden):
-        variances[rows + j] = 1 + own[start + 2 * rows + width + j]
-    return sources, variances, (sources * variances) @ sources.T, covariances
+        variances[0, rows + j] = 1 + own[start + 2 * rows + width + j]
+    return sources, variances, mixing, _times(sources * variances, _turned(sources)), covariances
 
 
 @helper
 def _misfit(window: Window, values: Floats) -> float:
     """-2 log likelihood, up to a constant."""
-    rows, width, total = window.rows, window.covariances.shape[1], 0.0
-    gains = rows * (width + window.hidden + 2)
+    rows, total = window.rows, 0.0
+    gains = rows * (window.covariances.shape[1] + window.hidden + 2)
     for env in range(2):
-        sources, _, omega, covariances = _residual_model(window, values, env)
-        mixing = sources[:, rows + window.hidden :].copy()
-        precision, log_determinant = _inverse(omega)
-        fitted = np.vdot((precision @ mixing).ravel(), (mixing @ covariances).ravel())
-        total += window.sizes[env] * (log_determinant + fitted + 2 * values[env, gains : gains + rows].sum())
+        _, _, mixing, omega, covariances = _residual_model(window, values, env)
+        observed = _times(_times(mixing, covariances), _turned(mixing))
+        for v in range(rows):  # each residual in turn is taken out of the later ones
+            pivot = max(omega[v, v], _TINY)
+            total += window.sizes[env] * (
+                math.log(pivot) + observed[v, v] / pivot + 2 * values[env, gains + v]
+            )
+            for i in range(v + 1, rows):
+                if omega[i, v] != 0:
+                    factor = omega[i, v] / pivot
+                    for j in range(v, rows):
+                        omega[i, j] -= factor * omega[v, j]
+                        observed[i, j] -= factor * observed[v, j]
+                    for j in range(v, rows):
+                        observed[j, i] -= factor * observed[j, v]
     return total
 
 
 @helper
-def _inverse(matrix: Floats) -> tuple[Floats, float]:
-    """The transposed inverse, which lies in memory by rows, and the log determinant."""
-    return np.ascontiguousarray(np.linalg.inv(matrix).T), np.linalg.slogdet(matrix)[1]
+def _inverse(matrix: Floats) -> Floats:
+    """Transposed, since it then lies in memory by rows."""
+    return np.ascontiguousarray(np.linalg.inv(matrix).T)
 
 
 @helper
-def _derivatives(window: Window, values: Floats) -> tuple[Floats, Floats]:
-    """For each environment, the score of each slot and the inner products of the vectors.
+def _times(left: Floats, right: Floats) -> Floats:
+    """Every product goes through here with both factors laid out by rows, so it is compiled only once."""
+    return left @ right
+
+
+@helper
+def _turned(matrix: Floats) -> Floats:
+    return matrix.T.copy()
+
+
+@helper
+def _derivatives(window: Window, values: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
+    """For each environment, the score of each slot and the inner products of the vectors."""
+    scores = np.zeros(values.shape)
+    first = _derivatives_in(window, values, _whole(0), scores)
+    return scores, (first, _derivatives_in(window, values, _whole(1), scores))
+
+
+@helper
+def _derivatives_in(window: Window, values: Floats, env: int, scores: Floats) -> Floats:
+    """Fills in one environment's scores, and returns its inner products.
 
     The vectors are those of the noises, the hidden causes and the columns' own errors; then of the columns'
     true values, the hidden causes' values, and the columns as they are read.
     """
     rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
     errors, count = rows + hidden, rows + 2 * hidden + 3 * width
-    scores, products = np.empty(values.shape), np.empty((2, count, count))
-    for env in range(2):
-        sources, variances, omega, covariances = _residual_model(window, values, env)
-        mixing, weighted = sources[:, errors:].copy(), _inverse(omega)[0] @ sources
-        vectors = np.zeros((width, count))
-        dual = mixing.T @ weighted
-        for u in range(width):
-            for j in range(errors + width):
-                vectors[u, j] = dual[u, j]
-            for v in range(width):
-                vectors[u, errors + width + v] = (u == v) - variances[errors + v] * dual[u, errors + v]
-            for j in range(hidden):
-                vectors[u, errors + 2 * width + j] = variances[rows + j] * dual[u, rows + j]
-            vectors[u, count - width + u] = 1.0
-        cross = mixing @ covariances
-        observed = cross @ mixing.T
-        # The information uses the sample's total effects, which also know the paths that leave the window.
-        for v in range(rows):
-            observed[v, v] *= 1 + _RIDGE**2
-        effects = _inverse(observed)[0] @ cross
-        fitted = covariances + effects.T @ ((omega - observed) @ effects)
-        table = vectors.T @ (fitted @ vectors)
-        implied = omega @ _inverse(mixing[:, :rows].copy())[0]
-        for v in range(rows):
-            for u in range(rows):
-                cross[v, u] -= implied[v, u]
-        gradient = weighted.T @ (cross @ vectors)
-        for i in range(count):
-            for j in range(count):
-                products[env, i, j] = table[i, j]
-        for slot in range(values.shape[1]):
-            a, b = window.vectors[slot, 0], window.vectors[slot, 1]
-            scores[env, slot] = window.sizes[env] * gradient[a, b] / (1 + (a == b))
-    return scores, products
+    sources, variances, mixing, omega, covariances = _residual_model(window, values, env)
+    weighted, transposed = _times(_inverse(omega), sources), _turned(mixing)
+    dual, vectors = _times(transposed, weighted), np.zeros((width, count))
+    for u in range(width):
+        for j in range(errors + width):
+            vectors[u, j] = dual[u, j]
+        for v in range(width):
+            vectors[u, errors + width + v] = (u == v) - variances[0, errors + v] * dual[u, errors + v]
+        for j in range(hidden):
+            vectors[u, errors + 2 * width + j] = variances[0, rows + j] * dual[u, rows + j]
+        vectors[u, count - width + u] = 1.0
+    # The information uses the sample's total effects, which also know the paths that leave the window.
+    cross = _times(mixing, covariances)
+    observed = _times(cross, transposed)
+    for v in range(rows):
+        observed[v, v] += _RIDGE * omega[v, v]
+    effects = _times(_inverse(observed), cross)
+    fitted = covariances - _times(_turned(effects), _times(observed - omega, effects))
+    implied = _times(omega, _inverse(_turned(transposed[:rows])))
+    for v in range(rows):
+        for u in range(rows):
+            cross[v, u] -= implied[v, u]
+    gradient = _times(_turned(weighted), _times(cross, vectors))
+    for slot in range(values.shape[1]):
+        a, b = window.vectors[slot, 0], window.vectors[slot, 1]
+        scores[env, slot] = window.sizes[env] * gradient[a, b] / (1 + (a == b))
+    return _times(_turned(vectors), _times(fitted, vectors))
 
 
 @helper
-def _information(window: Window, products: Floats, some: Integers, others: Integers) -> Floats:
-    """Between two lists of parameters. Each is a slot and a bit set of the environments that it applies in."""
-    result = np.zeros((len(some), len(others)))
-    for i in range(len(some)):
-        for j in range(len(others)):
-            result[i, j] = _shared_information(
-                window, products, some[i, 0], others[j, 0], some[i, 1] & others[j, 1]
-            )
+def _information(window: Window, products: Products, some: Integers, others: Integers) -> Floats:
+    """Between two lists of parameters: each a slot, and a bit set of the environments that it applies in."""
+    result, vectors = np.zeros((len(some), len(others))), window.vectors
+    ends, weights = np.zeros((2, len(others)), np.uint64), np.zeros((2, len(others)))
+    for j in range(len(others)):
+        ends[0, j], ends[1, j] = vectors[others[j, 0], 0], vectors[others[j, 0], 1]
+        for env in range(2):
+            weights[env, j] = (others[j, 1] >> env & 1) * window.sizes[env] / (1 + (ends[0, j] == ends[1, j]))
+    for env in range(2):
+        table = products[env]
+        for i in range(len(some)):
+            a, b = vectors[some[i, 0], 0], vectors[some[i, 0], 1]
+            share = 0.5 if a == b else 1.0
+            for j in range(len(others) * (some[i, 1] >> env & 1)):
+                c, d = ends[0, j], ends[1, j]
+                result[i, j] += (
+                    share * weights[env, j] * (table[a, c] * table[b, d] + table[a, d] * table[b, c])
+                )
     return result
 
 
 @helper
-def _shared_information(window: Window, products: Floats, one: int, other: int, environments: int) -> float:
-    a, b, c, d = (
-        window.vectors[one, 0],
-        window.vectors[one, 1],
-        window.vectors[other, 0],
-        window.vectors[other, 1],
-    )
-    total = 0.0
-    for env in range(2):
-        if environments >> env & 1:
-            total += window.sizes[env] * (
-                products[env, a, c] * products[env, b, d] + products[env, a, d] * products[env, b, c]
-            )
-    return total / ((1 + (a == b)) * (1 + (c == d)))
-
-
-@helper
 def _parameters(states: Integers) -> Integers:
-    found, count = np.empty((2 * len(states), 2), np.int64), 0
+    found, count = np.zeros((2 * len(states), 2), np.int64), 0
     for slot in range(len(states)):
         for part in range((states[slot] != ABSENT) + (states[slot] == CHANGED)):
             found[count, 0], found[count, 1] = slot, FIRST + part if states[slot] == CHANGED else states[slot]
@@ -177,10 +203,10 @@ def _score(scores: Floats, slot: int, environments: int) -> float:
 
 @helper
 def _system(
-    window: Window, values: Floats, parameters: Integers, scores: Floats, products: Floats
+    window: Window, values: Floats, parameters: Integers, scores: Floats, products: Products
 ) -> tuple[Floats, Floats]:
     """The information and the gradient. A parameter that presses against its bound is held there."""
-    information, gradient = _information(window, products, parameters, parameters), np.empty(len(parameters))
+    information, gradient = _information(window, products, parameters, parameters), np.zeros(len(parameters))
     for i in range(len(parameters)):
         slot, environments = parameters[i, 0], parameters[i, 1]
         gradient[i] = _score(scores, slot, environments)
@@ -214,12 +240,14 @@ def _fit(window: Window, states: Integers, values: Floats, goal: float) -> tuple
         scores, products = _derivatives(window, values)
         information, gradient = _system(window, values, parameters, scores, products)
         gain = expected = 0.0
-        while damping < 1e4:
+        while damping < _MOST_DAMPING:
             damped = information.copy()
             for i in range(len(damped)):
                 damped[i, i] *= 1 + damping
-            step = np.linalg.solve(damped, gradient)
-            moved, expected = _moved(window, values, parameters, step), np.vdot(step, gradient)
+            step, expected = np.linalg.solve(damped, gradient), 0.0
+            for i in range(len(step)):
+                expected += step[i] * gradient[i]
+            moved = _moved(window, values, parameters, step)
             gain = misfit - _misfit(window, moved)
             if gain > 0:
                 values, misfit = moved, misfit - gain
@@ -227,7 +255,9 @@ def _fit(window: Window, states: Integers, values: Floats, goal: float) -> tuple
             if gain > 0 or expected < window.tolerance:
                 break
             damping = max(8 * damping, 1e-3)
-        if not max(gain, expected) > max(window.tolerance, (misfit + penalty - goal) / 20) or damping >= 1e4:
+        # What is left to gain is about what the quadratic model got wrong, unless damping held the step back.
+        left = max(gain, expected) if damping > 1e-4 else 2 * abs(gain - expected) + gain / 100
+        if not left > max(window.tolerance, (misfit + penalty - goal) / 20) or damping >= _MOST_DAMPING:
             break
     return misfit + penalty, values
 
@@ -247,7 +277,7 @@ def _drop(
     Changes `states`. Returns the number of slots, the first of them, and the move of the parameters.
     """
     width, count = window.covariances.shape[1], len(parameters)
-    estimates, step, done, first_slot = np.empty(count), np.zeros(count), barred.copy(), -1
+    estimates, step, done, first_slot = np.zeros(count), np.zeros(count), barred.copy(), -1
     for i in range(count):
         estimates[i] = values[parameters[i, 1] >> 1, parameters[i, 0]]
     for dropped in range(most):
@@ -271,7 +301,7 @@ def _drop(
             return dropped, first_slot, step
         slot, (x, y) = parameters[at, 0], weights
         j = at + (states[slot] == CHANGED)
-        gap, along = x * (estimates[at] + step[at]) + y * (estimates[j] + step[j]), np.empty(count)
+        gap, along = x * (estimates[at] + step[at]) + y * (estimates[j] + step[j]), np.zeros(count)
         for i in range(count):
             along[i] = x * covariance[i, at] + y * covariance[i, j]
         variance = x * along[at] + y * along[j]
@@ -329,13 +359,13 @@ def _best_addition(
     parameters: Integers,
     covariance: Floats,
     scores: Floats,
-    products: Floats,
+    products: Products,
     barred: Flags,
-) -> tuple[int, int]:
-    """The slot and the state whose score test gains the most over its penalty; -1 if none gains."""
+) -> tuple[int, int, float]:
+    """The slot (or -1) and the state whose score test gains the most over its penalty, and that gain."""
     rows, width = window.rows, window.covariances.shape[1]
     stride, follows = width + window.hidden, precedence(window, states)
-    candidates, count, gradient = np.empty((3 * len(states), 3), np.int64), 0, np.empty(len(parameters))
+    candidates, count, gradient = np.zeros((3 * len(states), 3), np.int64), 0, np.zeros(len(parameters))
     for i in range(len(parameters)):
         gradient[i] = _score(scores, parameters[i, 0], parameters[i, 1])
     for slot in range(len(states)):
@@ -354,16 +384,22 @@ def _best_addition(
                     )
                     count += 1
     cross = _information(window, products, candidates[:count], parameters)
-    explained, best, found = cross @ covariance, 0.0, (-1, 0)
+    explained, found = _times(cross, covariance), (-1, ABSENT, 0.0)
     for i in range(count):
         slot, environments, state = candidates[i, 0], candidates[i, 1], candidates[i, 2]
-        own = _shared_information(window, products, slot, slot, environments)
-        score = _score(scores, slot, environments) - np.vdot(explained[i], gradient)
-        left = own - np.vdot(explained[i], cross[i])
+        a, b, own = window.vectors[slot, 0], window.vectors[slot, 1], 0.0
+        for env in range(2):
+            table, weight = products[env], (environments >> env & 1) * window.sizes[env] / (1 + 3 * (a == b))
+            own += weight * (table[a, a] * table[b, b] + table[a, b] ** 2)
+        left = own
+        score = _score(scores, slot, environments)
+        for j in range(len(parameters)):
+            score -= explained[i, j] * gradient[j]
+            left -= explained[i, j] * cross[i, j]
         if left > 1e-4 * own and (score > 0 or states[slot] == SHARED or window.lowest[slot] != 0):
             gain = score * score / left + window.penalties[slot, states[slot]] - window.penalties[slot, state]
-            if gain > best:
-                best, found = gain, (slot, state)
+            if gain > found[2]:
+                found = slot, state, gain
     return found
 
 
@@ -373,31 +409,38 @@ def polish(
 ) -> tuple[float, Integers, Floats]:
     """Fit, then drop and add terms while that lowers the cost. Returns the cost, the states and the values.
 
-    The `kept` slots are not simplified until the others have been. No term is added while the cost is above
-    `hopeless`.
+    The `kept` slots are not simplified until the others have been. The search ends when a few more terms
+    would not bring the cost below `hopeless`.
     """
     cost, values = _fit(window, states, _tied(states, values), hopeless)
-    barred, most, is_held = kept.copy(), len(states), kept.any()
+    barred, most, is_held = kept.copy(), len(states), bool(kept.any())
+    covariance = scores = values  # until they are current
+    products, is_current = (values, values), False
     for _ in range(_MOST_STEPS):
         parameters, trial = _parameters(states), states.copy()
-        scores, products = _derivatives(window, values)
-        covariance = _inverse(_system(window, values, parameters, scores, products)[0])[0]
+        if not is_current:
+            scores, products = _derivatives(window, values)
+            covariance, is_current = _inverse(_system(window, values, parameters, scores, products)[0]), True
         count, slot, step = _drop(window, trial, values, parameters, covariance.copy(), barred, most)
         start = _tied(trial, values)
         if count:
             moved = _tied(trial, _moved(window, values, parameters, step))
             start = moved if _misfit(window, moved) < _misfit(window, start) else start
-        elif cost < hopeless:
-            slot, state = _best_addition(window, states, parameters, covariance, scores, products, barred)
+        else:
+            slot, state, gain = _best_addition(
+                window, states, parameters, covariance, scores, products, barred
+            )
+            if cost - _ADDITIONS_AHEAD * gain >= hopeless:
+                break
             trial[slot] = state
         if slot < 0:
-            if not is_held or cost >= hopeless:
+            if not is_held:
                 break
             barred, is_held = barred & ~kept, False
             continue
         new_cost, new_values = _fit(window, trial, start, cost)
         if new_cost < cost:
-            cost, states, values, most = new_cost, trial, new_values, len(states)
+            cost, states, values, most, is_current = new_cost, trial, new_values, len(states), False
         elif count > 1:
             most = count // 2
         else:

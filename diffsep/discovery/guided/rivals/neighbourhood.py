@@ -7,7 +7,7 @@ import numpy as np
 
 from diffsep.arrays import Flags, Floats, Integers
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.order.kernels import ABSENT
+from diffsep.discovery.guided.order.kernels import ABSENT, SHARED
 from diffsep.discovery.guided.rivals import kernels
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
@@ -134,8 +134,10 @@ class Neighbourhood:
         """A local optimum near `start`, in which some slots must stay `unchanged` or `absent`."""
         table, is_kept = self.window.penalties.copy(), np.zeros(len(start.states), np.bool_)
         is_kept[list(kept)] = True
+        start = start.copy()
         for slot in unchanged:
-            table[slot, [kernels.FIRST, kernels.SECOND, kernels.CHANGED]] = np.inf
+            table[slot, IS_CHANGE] = np.inf
+            start.states[slot] = SHARED if start.states[slot] else ABSENT
         table[list(absent), ABSENT + 1 :] = np.inf
         for kind in (SENSOR, GAIN):
             if self._lacks(kind, start.states):
@@ -179,7 +181,7 @@ class Neighbourhood:
         return new
 
     def _slots(self, kind: int) -> Integers:
-        return self.own[kind][self.own[kind] >= 0]
+        return np.compress(self.own[kind] >= 0, self.own[kind])
 
     def _lacks(self, kind: int, states: Integers) -> bool:
         return not (self._is_elsewhere[kind - SENSOR] or states[self._slots(kind)].any())
@@ -212,7 +214,7 @@ class Neighbourhood:
         table[self.own[NOISE, width:]] = penalties.variance
         for kind in (NOISE, SENSOR, GAIN):
             table[self.own[kind, :count]] = penalties.own[kind]
-        # A lagged copy's gain is its variable's, which has been paid for. Nothing else outside has a free one.
+        # A lagged copy's gain is its variable's, which has been paid for.
         table[self.own[GAIN, count:width]] = np.where(np.isfinite(penalties.own[GAIN]), 0, np.inf)
         closed = self.own[SENSOR:, :width][:, ~self.is_enclosed]
         table[closed[closed >= 0], ABSENT + 1 :] = np.inf

@@ -1,6 +1,7 @@
 """The search for the nuisances that explain suspected changes better than direct effects do."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,17 @@ from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT, SECOND, SHARED
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
-from diffsep.discovery.guided.rivals.challenges import starts, without_nuisance
+from diffsep.discovery.guided.rivals.challenges import Start, reversals, starts, without_nuisance
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
 from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
 from diffsep.discovery.guided.rivals.problem import Problem
 
+_cost = attrgetter("cost")
 KINDS = {NOISE: "hidden-cause", SENSOR: "sensor-noise", GAIN: "gain"}
 
 
 class Rival(NamedTuple):
-    """An explanation without some change: how much more it costs, its kind, and the columns that it is about."""
+    """An explanation without some change: its extra cost, its kind, and the columns that it is about."""
 
     margin: float
     kind: str
@@ -27,11 +29,12 @@ class Rival(NamedTuple):
 
 
 class RivalSearch:
-    """Improves a hypothesis, a neighbourhood at a time. `rivals` keeps the closest rival of each change."""
+    """Improves a hypothesis, a neighbourhood at a time."""
 
     def __init__(self, hypothesis: Hypothesis, problem: Problem) -> None:
         self.hypothesis, self.problem = hypothesis, problem
-        self.rivals: dict[Arrow, Rival | None] = {}
+        # For each change that has been challenged, its closest simple rival and then its closest hidden one.
+        self._rivals: dict[Arrow, tuple[Rival | None, ...]] = {}
         self._margin = problem.penalties.margin
         self._reach = GUIDED.explain.hopeless_in_parents * problem.penalties.effect[SHARED]
         self._completed: Floats | None = None
@@ -40,7 +43,7 @@ class RivalSearch:
     def polish(self) -> None:
         """Refit the mechanisms that have a nuisance."""
         h = self.hypothesis
-        waiting = h.own_states[SENSOR:, : h.size].any(axis=0)
+        waiting = np.count_nonzero(h.own_states[SENSOR:, : h.size], axis=0) > 0
         waiting |= h.states[:, h.size :][:, ~self._adjacency().imputed[h.size :]].any(axis=1)
         waiting[: h.exogenous] = False
         while waiting.any():
@@ -51,27 +54,37 @@ class RivalSearch:
                 self._adopt(local, local.polished(local.start))
 
     def challenge_changes(self) -> None:
-        """Try the rivals of every change, and take each that is better."""
+        """Try the rivals of every change, and take each that is better.
+
+        A hidden cause can imitate a gain or a sensor noise at a higher cost, and is hard to undo. So hidden
+        causes are tried only once no change has a better rival of the simpler kinds.
+        """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
-            waiting = [
-                edge
-                for edge in self.hypothesis.changes()
-                if edge not in self.rivals and self.problem.comparable[list(edge)].all()
+            changes = [
+                edge for edge in self.hypothesis.changes() if self.problem.comparable[list(edge)].all()
             ]
+            waiting = [edge for edge in changes if len(self._rivals.get(edge, ())) < 2]
             if not waiting:
                 break
-            self._challenge(*max(waiting, key=self._strength))
+            self._challenge(*max(waiting, key=lambda edge: (edge not in self._rivals, self._strength(edge))))
 
-    def challenge_nuisances(self, *, strictly: bool) -> None:
+    def closest(self, edge: Arrow) -> Rival | None:
+        return min(filter(None, self._rivals.get(edge, ())), default=None)
+
+    def challenge_nuisances(self, *, strictly: bool, spared: Container[int] = ()) -> None:
         """Try doing without each nuisance, and take that if it is better.
 
         With `strictly`, also take it if it is not clearly worse. The changes that come back are then ties.
+        The `spared` columns keep their own nuisances.
         """
         h = self.hypothesis
         is_paid = self.problem.penalties.own[SENSOR:, [SECOND]] > 0
         own = np.argwhere((h.own_states[SENSOR:, : h.size] != ABSENT) & is_paid).tolist()
         hidden = [(NOISE, node) for node in reversed(range(h.size, h.size + h.hidden))]
-        for kind, node in [*hidden, *((SENSOR + kind, v) for kind, v in own if v >= h.exogenous)]:
+        for kind, node in [
+            *hidden,
+            *((SENSOR + kind, v) for kind, v in own if v >= h.exogenous and v not in spared),
+        ]:
             h, graph = self.hypothesis, self._adjacency()
             is_there = (
                 node < len(graph.imputed)
@@ -89,7 +102,7 @@ class RivalSearch:
             self._adopt(local, fit if is_tie or fit.cost < best.cost else best, remeasure=not strictly)
             if strictly and (is_tie or fit.cost < best.cost):
                 columns = tuple(graph.children[node]) if kind == NOISE else (node,)
-                self.rivals |= dict.fromkeys(back, Rival(best.cost - fit.cost, KINDS[kind], columns))
+                self._rivals |= dict.fromkeys(back, (Rival(best.cost - fit.cost, KINDS[kind], columns),))
 
     def around(self, focus: Sequence[int]) -> Neighbourhood | None:
         graph, covariances = self._adjacency(), self.problem.covariances
@@ -112,27 +125,44 @@ class RivalSearch:
         )
 
     def _challenge(self, parent: int, child: int) -> None:
-        self.rivals[parent, child] = None
+        tried = self._rivals.pop((parent, child), ())
         if (local := self.around([child, parent])) is None:
+            self._rivals[parent, child] = None, None
             return
         u, v = local.position[parent], local.position[child]
-        best = local.polished(local.start)
-        winner, closest = best, None
-        pair = [local.effect[v, u]] + ([local.effect[u, v]] if u < len(local.rows) else [])
-        for start in starts(local, best, u, v) if IS_CHANGE[best.states[pair[0]]] else ():
-            fit = local.polished(
-                start.fit, kept=start.slots, unchanged=pair, hopeless=best.cost + self._reach
-            )
-            rival = _described(local, best, fit)
-            if rival and (closest is None or rival.margin < closest.margin):
-                closest = rival
-            if fit.cost < min(best.cost, winner.cost) + self._margin:
-                fit = local.polished(fit)
-                if fit.cost < winner.cost - GUIDED.explain.least_gain:
-                    winner = fit
+        best = winner = local.polished(local.start)
+        fits = (
+            list(self._without_change(local, best, u, v, bool(tried)))
+            if IS_CHANGE[best.states[local.effect[v, u]]]
+            else []
+        )
+        for fit in sorted(fits, key=_cost)[: GUIDED.explain.rivals_pursued]:
+            if (
+                fit.cost < best.cost + self._margin
+                and (fit := local.polished(fit)).cost < winner.cost - GUIDED.explain.least_gain
+            ):
+                winner = fit
         self._adopt(local, winner)
         if winner is best:
-            self.rivals[parent, child] = closest
+            rivals = filter(None, (_described(local, best, fit) for fit in fits))
+            self._rivals[parent, child] = *tried, min(rivals, default=None)
+
+    def _without_change(self, local: Neighbourhood, best: Fit, u: int, v: int, hidden: bool) -> Iterator[Fit]:
+        """Local optima in which the pair is unchanged: one for each rival, and the best in other orders."""
+        pair = [local.effect[v, u]] + ([local.effect[u, v]] if u < len(local.rows) else [])
+        hopeless = best.cost + self._reach
+
+        def polished(start: Start) -> Fit:
+            return local.polished(start.fit, kept=start.slots, unchanged=pair, hopeless=hopeless)
+
+        fits = sorted(map(polished, starts(local, best, u, v, hidden=hidden)), key=_cost)
+        yield from fits
+        for fit in fits[: GUIDED.explain.rivals_pursued]:
+            while fit.cost < hopeless:
+                turned = min(map(polished, reversals(local, fit, {u, v})), key=_cost, default=fit)
+                if turned.cost > fit.cost - GUIDED.explain.least_gain:
+                    break
+                yield (fit := turned)
 
     def _adopt(self, local: Neighbourhood, fit: Fit, *, remeasure: bool = True) -> None:
         differs = fit.states != local.start.states
@@ -141,7 +171,7 @@ class RivalSearch:
         if differs.any() and remeasure:  # the rivals of changes nearby were measured against the old fit
             own = np.where(local.own >= 0, differs[local.own], False)[:, : len(local.rows)]
             touched = set(local.rows[differs[local.effect].any(axis=1) | own.any(axis=0)].tolist())
-            self.rivals = {edge: rival for edge, rival in self.rivals.items() if touched.isdisjoint(edge)}
+            self._rivals = {edge: rivals for edge, rivals in self._rivals.items() if touched.isdisjoint(edge)}
         hidden, self.hypothesis = self.hypothesis.hidden, local.adopt(fit)
         if self.hypothesis.hidden < hidden:
             self._completed = self._graph = None
