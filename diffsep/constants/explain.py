@@ -33,10 +33,6 @@ class Explain:
     arrow_margin: Fitted[float] = 1.25
     # A change is an edge only if every rival costs so many times log N more.
     edge_margin: Fitted[float] = 0.65
-    # What the first gain, and the first sensor noise, cost beyond an edge, in units of log N.
-    surprise_of_nuisance: Fitted[float] = 0.65
-    # What a hidden cause costs beyond its effects, in units of log N.
-    surprise_of_hidden: Fitted[float] = 0.3
     # The variables around a suspected change whose mechanisms are refitted with each rival.
     neighbourhood: Fitted[int] = 12
     # The most variables that are refitted together. A hidden cause of more is imputed instead.
@@ -47,10 +43,15 @@ class Explain:
     hopeless_in_parents: Fitted[float] = 3
     # So many of a change's best rivals are also tried in other orders, and with the change allowed again.
     rivals_pursued: Fitted[int] = 2
+    # So many of the changes that a nuisance explains, the largest, are tested on the rows.
+    changes_confirmed: Conventional[int] = 5
     # The most times, on average, that the rivals of one change are tried.
     most_challenges: Conventional[int] = 8
     # A factor behind most columns is tried if the edges form so many triangles for each column.
     triangles_for_factor: Fitted[float] = 0.5
+    # A slope fits a common factor within so many standard errors, plus this share of its change.
+    factor_errors: Conventional[float] = 3.0
+    factor_slack: Fitted[float] = 0.1
     # Two columns are siblings if one's parents account for this share of what the other's do.
     share_of_sibling: Conventional[float] = 0.5
     # The most factors behind most columns.

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.order.kernels import SECOND
 from diffsep.discovery.guided.order.structure import Structure
 from diffsep.discovery.guided.rivals import wide
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, Hypothesis
@@ -116,7 +115,7 @@ class Alternation:
 
     def _with_gains(self, best: Candidate) -> Candidate:
         """Try gains on many columns at once, if they are free or some column is at many changes."""
-        are_free = not self._problem.penalties.own[GAIN, SECOND]
+        are_free = self._problem.penalties.has_free_gains
         for _ in range(GUIDED.explain.most_alternations):
             changes = np.array(best.hypothesis.changes(), dtype=int)
             if not (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffsep.arrays import Indices
+from diffsep.arrays import Flags
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.alternation import Alternation, Candidate
 from diffsep.discovery.guided.order.score import degrees_of, most_parents
@@ -50,10 +50,12 @@ class Explanation(NamedTuple):
         Those of them that some nearly as good explanation does without.
     correction
         What regressions on the rows must allow for.
+    plain_parents
+        The parents in the best explanation without nuisances, whose changes the nuisances explain.
     identified
         Gives those of some edges whose direction the data settle.
     clashes
-        Arrows that the data alone identify, and that the knowledge rules out.
+        Arrows of changed pairs that the data alone identify, and that the knowledge rules out.
     """
 
     parents: tuple[tuple[int, ...], ...]
@@ -61,104 +63,121 @@ class Explanation(NamedTuple):
     ties: Mapping[Arrow, Tie]
     nuisances: tuple[Nuisance, ...]
     correction: Correction
+    plain_parents: tuple[tuple[int, ...], ...]
     identified: Callable[[Collection[Arrow]], list[Arrow]]
     clashes: list[Arrow]
     notices: tuple[Notice, ...]
 
 
 def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
-    positions = _by_the_data(samples)
-    names, standardised = [samples.variables[k] for k in positions], is_standardised(samples)
-    covariances, means, centre, sizes, scale = samples.moments
-    moments = Moments(
-        covariances[:, positions[:, None], positions],
-        means[:, positions],
-        centre[positions],
-        sizes,
-        scale[positions],
-    )
-    problem = _problem(samples, moments, names, standardised)
-    alternation = Alternation(moments, names, problem, knowledge, seed)
-    plain = alternation.reordered(empty_hypothesis(len(names), len(samples.exogenous)))
-    apparent = plain.hypothesis.changes()
+    columns = _Columns(samples)
+    moments, problem = columns.moments, columns.problem()
+    start = empty_hypothesis(len(columns.names), len(samples.exogenous))
+    alternation = Alternation(moments, columns.names, problem, knowledge, seed)
+    first = plain = alternation.reordered(start)
+    # A column that causes nothing can be left out, so that its change disturbs no other mechanism.
+    if rescaled := rescaled_mechanisms(plain.hypothesis, moments, problem):
+        rest = _without(moments, list(rescaled))
+        alternation = Alternation(
+            rest, columns.names, problem._replace(covariances=rest.covariances), knowledge, seed
+        )
+        plain = alternation.reordered(plain.hypothesis)
+    apparent = sorted(plain.hypothesis.changes(), key=plain.search.strength, reverse=True)
+    plain_parents = columns.parents(plain.hypothesis.states != 0)
     best = alternation.best(plain)
-    rescaled = {} if standardised else rescaled_mechanisms(best.hypothesis, problem)
-    best = _conclusive(alternation, best, rescaled)
-    hypothesis, structure = best.hypothesis, best.structure
-
-    def placed(edges: Collection[Arrow]) -> list[Arrow]:
-        return [(int(positions[u]), int(positions[v])) for u, v in edges]
+    found_late = (
+        rescaled_mechanisms(best.hypothesis, moments, problem) if best.hypothesis.has_nuisances else {}
+    )
+    best = _conclusive(alternation, best, found_late)
+    rescaled |= found_late
 
     def identified(edges: Collection[Arrow]) -> list[Arrow]:
-        places = np.argsort(positions).tolist()
-        return placed(structure.identified(sorted((places[u], places[v]) for u, v in edges)))
+        own = columns.own(edges)
+        early = [edge for edge in own if edge[1] in rescaled and edge[1] not in found_late]
+        later = [edge for edge in own if edge not in early]
+        return columns.placed(first.structure.identified(early) + best.structure.identified(later))
 
-    is_parent = hypothesis.states[:, : len(names)] != 0
-    changes = [edge for edge in hypothesis.changes() if rescaled.keys().isdisjoint(edge)]
+    is_parent = best.hypothesis.states != 0
+    changes = [edge for edge in best.hypothesis.changes() if rescaled.keys().isdisjoint(edge)]
     rivals = _close_rivals(best, changes, problem)
     for v, causes in rescaled.items():
         is_parent[v] = is_parent[:, v] = False
         is_parent[v, causes] = True
         changes += [(u, v) for u in causes]
         # Without a collider, the column could as well be its one cause's parent, and have other units.
-        if len(causes) == 1 and not structure.identified([(causes[0], v)]):
+        if len(causes) == 1 and not best.structure.identified([(causes[0], v)]):
             rivals[causes[0], v] = Rival(0.0, "gain", (v,))
-    wording = Wording(names, [environment.label for environment in samples.environments])
-    explained = {
-        edge
-        for edge in apparent
-        if edge not in changes and edge[::-1] not in changes and rescaled.keys().isdisjoint(edge)
-    }
-    variances = moments.covariances.diagonal(axis1=1, axis2=2)
-    parents = tuple(
-        tuple(sorted(positions[np.flatnonzero(row)].tolist())) for row in is_parent[np.argsort(positions)]
-    )
+    kept = {frozenset(edge) for edge in changes}
+    explained = [edge for edge in apparent if set(edge) not in kept and rescaled.keys().isdisjoint(edge)]
+    wording = Wording(columns.names, [environment.label for environment in samples.environments])
+    ties = [Tie(rival.kind, wording.tie(edge, rival), float(rival.margin)) for edge, rival in rivals.items()]
+    parents, moved = columns.parents(is_parent), kept.union(map(frozenset, apparent))
     return Explanation(
         parents,
-        sorted(placed(changes)),
-        dict(
-            zip(
-                placed(rivals),
-                (Tie(r.kind, wording.tie(e, r), float(r.margin)) for e, r in rivals.items()),
-                strict=True,
-            )
-        ),
-        tuple(wording.nuisances(hypothesis, variances, explained, rescaled, standardised=standardised)),
-        correction(best.search, changes, rescaled, positions),
+        sorted(columns.placed(changes)),
+        dict(zip(columns.placed(rivals), ties, strict=True)),
+        tuple(wording.nuisances(best.hypothesis, problem, explained, rescaled)),
+        correction(best.search, changes, rescaled, columns.positions),
+        plain_parents,
         identified,
-        placed([edge for edge in structure.clashes if max(edge) < len(names)]),
-        tuple(_limit_notices(samples, parents, structure)),
+        columns.placed([edge for edge in first.structure.clashes if set(edge) in moved]),
+        tuple(_limit_notices(samples, parents, best.structure)),
     )
 
 
-def _by_the_data(samples: Samples) -> Indices:
+class _Columns:
     """The columns in a sequence that neither their names nor their units decide, the exogenous ones first.
 
     Every start and every tie of the searches follows this sequence, so renaming changes no result.
+    `positions` are their places in the samples.
     """
-    variances = samples.moments.covariances.diagonal(axis1=1, axis2=2)
-    dependence = np.einsum("euv,euv,eu,ev->u", *[samples.moments.covariances] * 2, *[1 / variances] * 2)
-    is_late = [name not in samples.exogenous for name in samples.variables]
-    return np.lexsort((variances[0], dependence.round(9), is_late))
+
+    def __init__(self, samples: Samples) -> None:
+        covariances, means, centre, sizes, scale = samples.moments
+        variances = covariances.diagonal(axis1=1, axis2=2)
+        dependence = np.einsum("euv,euv,eu,ev->u", covariances, covariances, 1 / variances, 1 / variances)
+        is_late = [name not in samples.exogenous for name in samples.variables]
+        self.positions = at = np.lexsort((variances[0], dependence.round(9), is_late))
+        self.names = [samples.variables[position] for position in at]
+        self.moments = Moments(covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at])
+        self._samples, self._places = samples, np.argsort(at).tolist()
+
+    def placed(self, edges: Collection[Arrow]) -> list[Arrow]:
+        """From this sequence to the samples'."""
+        return [(int(self.positions[u]), int(self.positions[v])) for u, v in edges]
+
+    def own(self, edges: Collection[Arrow]) -> list[Arrow]:
+        return sorted((self._places[u], self._places[v]) for u, v in edges)
+
+    def parents(self, is_parent: Flags) -> tuple[tuple[int, ...], ...]:
+        rows = is_parent[self._places, : len(self.names)]
+        return tuple(tuple(sorted(self.positions[row].tolist())) for row in rows)
+
+    def problem(self) -> Problem:
+        samples, place, copies = (
+            self._samples,
+            {name: k for k, name in enumerate(self.names)},
+            defaultdict(list),
+        )
+        for copy, name in samples.exogenous.items():
+            if name in place:
+                copies[place[name]].append(place[copy])
+        comparable = np.array(
+            [name not in samples.fixed and samples.exogenous.get(name, name) is not None for name in place]
+        )
+        penalties = penalties_of(self.moments, free_gains=is_standardised(samples))
+        precedes = np.zeros((len(place), len(place)), dtype=np.bool_)
+        return Problem(
+            self.moments.covariances, degrees_of(self.moments), penalties, precedes, comparable, dict(copies)
+        )
 
 
-def _problem(samples: Samples, moments: Moments, names: list[str], standardised: bool) -> Problem:
-    copies = defaultdict(list)
-    for copy, name in samples.exogenous.items():
-        if name in names:
-            copies[names.index(name)].append(names.index(copy))
-    comparable = np.array(
-        [name not in samples.fixed and samples.exogenous.get(name, name) is not None for name in names]
-    )
-    penalties = penalties_of(moments, free_gains=standardised)
-    return Problem(
-        moments.covariances,
-        degrees_of(moments),
-        penalties,
-        np.zeros((len(names),) * 2, bool),
-        comparable,
-        dict(copies),
-    )
+def _without(moments: Moments, columns: list[int]) -> Moments:
+    """With unrelated, unchanged noise in the place of these columns."""
+    covariances, means = moments.covariances.copy(), moments.means.copy()
+    covariances[:, columns] = covariances[:, :, columns] = means[:, columns] = 0
+    covariances[:, columns, columns] = 1
+    return moments._replace(covariances=covariances, means=means)
 
 
 def _conclusive(alternation: Alternation, best: Candidate, spared: Collection[int]) -> Candidate:

@@ -11,6 +11,7 @@ from typing import Unpack
 from diffsep.compiled import serial_blas
 from diffsep.discovery.assembly import empty_graph
 from diffsep.discovery.guided.confirmation.edges import EdgeTests
+from diffsep.discovery.guided.confirmation.nuisances import confirmed_nuisances
 from diffsep.discovery.guided.explanation import Explanation, explain
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.preparation import prepare
@@ -89,6 +90,7 @@ def guided(
             ranked = replace(graph, mechanisms=rank(samples, None, {}, float(alpha)), samples=samples)
             return _with_variables(ranked, samples)
         explanation = explain(samples, known, int(seed))
+        explanation = explanation._replace(nuisances=confirmed_nuisances(samples, explanation, float(alpha)))
         samples = replace(samples, correction=explanation.correction)
         edges = EdgeTests(samples, explanation, float(alpha))
         return _reported(graph, samples, explanation, edges, known, float(alpha))
@@ -117,8 +119,8 @@ def _reported(
     needed = [arrow for arrow in edges.confirmed if arrow not in explanation.ties]
     found = {unordered(*named(arrow)) for arrow in needed}
     lagged = [arrow for arrow in needed if names[arrow[0]] in samples.exogenous]
-    arrows = map(named, explanation.identified(needed) + lagged + explanation.clashes)
-    pattern = orient(found, [[pair] for pair in arrows if unordered(*pair) in found], (), knowledge)
+    arrows = explanation.identified(needed) + lagged + explanation.clashes
+    pattern = orient(found, [[named(arrow)] for arrow in arrows], (), knowledge)
     required = {unordered(*pair) for pair in knowledge.required}
     possible = [arrow for arrow in edges.confirmed if knowledge.may_join(*named(arrow))]
     unsettled = [

@@ -25,11 +25,12 @@ def test_coefficients_and_intervals_match_statsmodels_in_the_users_units(errors)
         assert edge.p_value <= edge.adjusted_p_value < 1e-10
 
 
-def test_an_undirected_edge_shows_the_regression_that_changed():
-    # The reverse slope is 2/5 in both environments.
-    (edge,) = ds.guided(*tables("B -> A [beta=0.5, beta2=2]; A [noise=1]; B [noise=1]")).evidence
-    assert (edge.source, edge.target, edge.directed) == ("B", "A", False)
-    assert edge.low < 1.5 < edge.high
+def test_a_change_that_the_other_order_does_without_is_a_tie():
+    # The reverse slope is 2/5 in both environments, so A -> B with two changed noises fits as well.
+    graph = ds.guided(*tables("B -> A [beta=0.5, beta2=2]; A [noise=1]; B [noise=1]"))
+    (tie,) = graph.unsettled
+    assert (graph.evidence, tie.source, tie.target, tie.rival) == ((), "B", "A", "order")
+    assert tie.evidence.low < 1.5 < tie.evidence.high
 
 
 def over_two_ranges(response, seed=0):
@@ -70,12 +71,8 @@ def test_a_binary_parent_has_no_powers_to_explain_its_change():
     assert (len(graph.evidence), graph.curved) == (1, ())
 
 
-def test_a_changing_hidden_cause_shows_as_an_equalising_set():
-    hidden = "H [latent]; A -> X [beta=1]; B -> X [beta=1]; H -> X [beta=0.3, beta2=1.5]; H -> Y [beta=1]"
-    graph = ds.guided(*tables(hidden, n=5000), knowledge={"tiers": [["A", "B", "X"], ["Y"]]})
-    equalisers = {(edge.source, edge.target): edge.equalised_by for edge in graph.evidence}
-    assert equalisers == {("A", "Y"): (), ("B", "Y"): (), ("X", "Y"): None}
-    assert all(edge.equalised_by is None for edge in ds.guided(*tables()).evidence)
+def test_an_edge_that_beats_its_rivals_has_no_equalising_set():
+    assert [edge.equalised_by for edge in ds.guided(*tables()).evidence] == [None, None]
 
 
 CHAIN = "A -> C [beta=1]; B -> C [beta=0.7]; C -> D [beta=0.8]; D -> E [beta=-0.9]"

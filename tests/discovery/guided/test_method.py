@@ -95,9 +95,9 @@ def test_more_variables_than_rows():
     assert skeleton_f1(skeleton(ds.guided(first, second)), truth) > 0.75
 
 
-def test_few_rows_are_an_error_or_a_stated_cap():
-    with pytest.raises(ds.DiffsepError, match="needs 12 rows, and table 2 has 11"):
-        ds.guided(*tables(n=(100, 11)))
+def test_few_rows_give_no_edges_or_a_stated_cap():
+    graph = ds.guided(*tables(n=(100, 11)))
+    assert (graph.evidence, [notice.kind for notice in graph.notices]) == ((), ["few-rows"])
     (notice,) = ds.guided(*tables(n=12), keep_outliers=True).notices
     assert notice.kind == "cap"
 
@@ -131,7 +131,7 @@ def test_knowledge_settles_an_open_direction_and_the_regression(knowledge):
 
 def test_tiers_win_over_the_data_and_the_clash_is_listed():
     graph = ds.guided(*tables(), knowledge={"tiers": [["Z"], ["X", "Y"]]})
-    assert graph.directed >= {("Z", "X"), ("Z", "Y")}
+    assert graph.directed.isdisjoint(TRUTH)
     assert {(conflict.x, conflict.y) for conflict in graph.conflicts if conflict.kind == "knowledge"} == TRUTH
 
 

@@ -16,7 +16,9 @@ from tests.discovery.guided.reference import ENVIRONMENTS, family_cost, least_co
 def prepared(setting, seed):
     first, second, _ = setting.draw(seed)
     samples = load_samples(first - first.mean(), second - second.mean())
-    return joint_score(samples.moments), [table / samples.moments.scale for table in samples.rows]
+    return joint_score(samples.moments, np.arange(setting.variables), 0, setting.variables), [
+        table / samples.moments.scale for table in samples.rows
+    ]
 
 
 def families(search, size):

@@ -128,7 +128,7 @@ def _untied(local: Neighbourhood, best: Fit, group: list[int]) -> tuple[Fit, Flo
     is_within = np.count_nonzero(is_parent, axis=0) == np.count_nonzero(is_parent[group], axis=0)
     hidden = width + np.flatnonzero(is_within[width:])
     total = np.linalg.inv(np.eye(len(group)) - best.values[:, inner])
-    sources = best.values[:, local.effect[np.ix_(group, hidden)]]
+    sources = best.values[:, local.effect[group][:, hidden]]
     omega = sources * (1 + best.values[:, None, local.own[NOISE, hidden]]) @ sources.mT
     omega += np.eye(len(group)) * best.values[:, None, local.own[NOISE, group]]
     sensors = local.own[SENSOR, group]

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from diffsep.arrays import Floats, Indices
+from diffsep.arrays import Indices
 from diffsep.discovery.guided.order.kernels import CHANGED, SHARED
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals import kernels
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
+from diffsep.discovery.guided.rivals.problem import Problem
 from diffsep.discovery.guided.rivals.search import Rival, RivalSearch
 from diffsep.discovery.knowledge import unordered
 from diffsep.discovery.result import Nuisance
@@ -27,61 +28,49 @@ class Wording:
     def tie(self, edge: Arrow, rival: Rival) -> str:
         columns = self._joined(rival.columns)
         first, last = self._names[rival.columns[0]], self._names[rival.columns[-1]]
+        of = "both" if set(rival.columns) == set(edge) else columns
         other = {
-            "hidden-cause": f"a hidden cause of {'both' if set(rival.columns) == set(edge) else columns} moved that slope",
+            "hidden-cause": f"a hidden cause of {of} did",
             "gain": f"the units of {columns} did",
-            "sensor-noise": f"reading errors in {columns} moved that slope",
-            "order": f"{last} comes before {first} and something else did",
+            "sensor-noise": f"reading errors in {columns} make it look so",
+            "order": f"{last} comes before {first} and something else changed",
             "edge": f"{first} - {last} did",
         }[rival.kind]
         return f"{self._names[edge[0]]} - {self._names[edge[1]]} changed, or {other}."
 
     def nuisances(
-        self,
-        hypothesis: Hypothesis,
-        variances: Floats,
-        explained: Collection[Arrow],
-        rescaled: Collection[int],
-        *,
-        standardised: bool,
+        self, hypothesis: Hypothesis, problem: Problem, explained: Sequence[Arrow], rescaled: Collection[int]
     ) -> list[Nuisance]:
-        """Those that changed or that explain a change, the ones that explain most first.
+        """Those that explain a change, the ones that explain most first.
 
-        `explained` are the changes that an explanation without nuisances needs, and this one does not.
+        `explained` are the changes that an explanation without nuisances needs and this one does not,
+        the largest first.
         """
         found = []
-        for kind, columns, changed, size, message in self._each(hypothesis, variances, standardised):
+        for kind, columns, changed, size, message in self._each(hypothesis, problem):
             # A gain moves the slopes at its column, and the others those into the columns that they tie.
             tied = set(columns).union(
                 np.flatnonzero(hypothesis.states[:, columns].any(axis=1)) if kind == "sensor-noise" else ()
             )
-            pairs = {
-                unordered(self._names[u], self._names[v])
-                for u, v in explained
-                if v in tied or (kind == "gain" and u in columns)
-            }
-            if (changed or pairs) and not (len(columns) == 1 and columns[0] in rescaled):
+            moved = ((u, v) for u, v in explained if v in tied or (kind == "gain" and u in columns))
+            pairs = tuple(unordered(self._names[u], self._names[v]) for u, v in moved)
+            if pairs and not (len(columns) == 1 and columns[0] in rescaled):
                 names = tuple(sorted(self._names[v] for v in columns))
-                found.append(Nuisance(kind, names, changed, float(size), tuple(sorted(pairs)), message))
+                found.append(Nuisance(kind, names, changed, float(size), pairs, message))
         return sorted(found, key=lambda each: (-len(each.explains), each.variables))
 
     def _each(
-        self, h: Hypothesis, variances: Floats, standardised: bool
+        self, h: Hypothesis, problem: Problem
     ) -> Iterator[tuple[str, list[int], str | None, float, str]]:
-        second = self._tables[1]
+        second, standardised = self._tables[1], problem.penalties.has_free_gains
         for node in range(h.size, h.size + h.hidden):
             columns, size = np.flatnonzero(h.states[:, node]).tolist(), np.sqrt(1 + h.own[1, NOISE, node])
             moved = np.flatnonzero(IS_CHANGE[h.states[:, node]]).tolist()
             what = [f"varies {_times(size, 'more', 'less')} in {second}"] * bool(h.own_states[NOISE, node])
             what += [f"has another effect on {self._joined(moved)} in {second}"] * bool(moved)
             changed = "variance" if h.own_states[NOISE, node] else "effect" if moved else None
-            yield (
-                "hidden-cause",
-                columns,
-                changed,
-                size,
-                f"A hidden cause of {self._joined(columns)} {', and '.join(what) or 'acts alike in both tables'}.",
-            )
+            how = ", and ".join(what) or "is the same in both tables, and passes other changes on"
+            yield "hidden-cause", columns, changed, size, f"A hidden cause of {self._joined(columns)} {how}."
         gains = [v for v in np.flatnonzero(h.own_states[GAIN]).tolist() if v >= h.exogenous]
         if standardised:
             size = np.exp(np.abs(h.own[1, GAIN]).max())
@@ -103,7 +92,7 @@ class Wording:
             )
         for v in np.flatnonzero(h.own_states[SENSOR]).tolist():
             side, is_shared = int(np.argmax(h.own[:, SENSOR, v])), h.own_states[SENSOR, v] == SHARED
-            size = np.sqrt(h.own[side, SENSOR, v] / variances[side, v]) / h.shrinkage(side)[v]
+            size = np.sqrt(h.own[side, SENSOR, v] / problem.covariances[side, v, v]) / h.shrinkage(side)[v]
             how = (
                 "reading errors in both tables"
                 if is_shared
@@ -159,7 +148,7 @@ def correction(
 
 
 def _added_variance(search: RivalSearch, parent: int, child: int) -> float:
-    """The variance of a change with the nuisances estimated, less that with only the child's slopes estimated."""
+    """The variance of a change with the nuisances estimated, less that with them known."""
     if (local := search.around([child, parent])) is None:
         return 0.0
     fit, v = local.start.copy(), local.position[child]

@@ -2,7 +2,7 @@
 
 import graphlib
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,7 @@ class Hypothesis:
 
     @property
     def hidden(self) -> int:
-        return self.states.shape[1] - self.size
+        return len(self.states[0]) - self.size
 
     @property
     def has_nuisances(self) -> bool:
@@ -70,15 +70,14 @@ class Hypothesis:
     def with_hidden(self, count: int) -> "Hypothesis":
         """A copy with so many more hidden causes, which have no effects yet."""
 
-        def padded(array: NDArray) -> NDArray:  # type: ignore[type-arg]
+        def padded(array: NDArray[Any]) -> NDArray[Any]:
             return np.concatenate([array, np.zeros((*array.shape[:-1], count), array.dtype)], axis=-1)
 
-        return Hypothesis(
-            self.exogenous, *map(padded, (self.effects, self.states, self.own, self.own_states))
-        )
+        parts = padded(self.effects), padded(self.states), padded(self.own), padded(self.own_states)
+        return Hypothesis(self.exogenous, *parts)
 
     def forget_idle_hidden(self) -> None:
-        """Remove the hidden causes with fewer than two children. What they added goes to the child's noise."""
+        """Remove the hidden causes with under two children. What they added goes to the child's noise."""
         is_idle = np.count_nonzero(self.states, axis=0) < 2
         is_idle[: self.size] = False
         if is_idle.any():
@@ -100,7 +99,7 @@ class Hypothesis:
 
     def residuals(self, env: int) -> Residuals:
         size, noisy = self.size, np.flatnonzero(self.own_states[SENSOR])
-        is_tied = self.states[:, size:].any(axis=1) | self.states[:, noisy].any(axis=1)
+        is_tied = np.count_nonzero(self.states[:, np.r_[noisy, size : size + self.hidden]], axis=1) > 0
         is_tied[noisy] = True
         rows = np.flatnonzero(is_tied)
         mixing = -self.effects[env, rows, :size]
@@ -154,7 +153,7 @@ class Hypothesis:
     def refitted(
         self, edges: Integers, completed: Floats, sizes: Floats, change_penalty: float
     ) -> "Hypothesis":
-        """This one with other edges (parent, child, state), fitted as if the `completed` nodes were observed."""
+        """This one with other edges (parent, child, state), fitted to the `completed` covariances."""
         new = self.with_hidden(0)
         new.effects[:], new.states[:] = 0, ABSENT
         new.states[edges[:, 1], edges[:, 0]] = edges[:, 2]
@@ -184,7 +183,8 @@ class Hypothesis:
             gram = np.tensordot(sizes / noises, blocks, 1)
             weights = np.append(-inverse(gram[:-1, :-1]) @ gram[:-1, -1], 1)
             noises = np.maximum(blocks @ weights @ weights, RIDGE * blocks[:, -1, -1])
-        np.add.at(self.effects[:, v], (slice(None), terms[:-1]), -weights[:-1] * applies[:, :-1])
+        for env in (0, 1):
+            np.add.at(self.effects[env, v], terms[:-1], -weights[:-1] * applies[env, :-1])
         pooled = sizes @ noises / sizes.sum()
         has_changed = sizes @ np.log(pooled / noises) > change_penalty
         self.own[:, NOISE, v], self.own_states[NOISE, v] = (

@@ -244,7 +244,8 @@ def _fit(window: Window, states: Integers, values: Floats, goal: float) -> tuple
             damped = information.copy()
             for i in range(len(damped)):
                 damped[i, i] *= 1 + damping
-            step, expected = np.linalg.solve(damped, gradient), 0.0
+            step: Floats = np.linalg.solve(damped, gradient)  # type: ignore[assignment]
+            expected = 0.0
             for i in range(len(step)):
                 expected += step[i] * gradient[i]
             moved = _moved(window, values, parameters, step)

@@ -17,6 +17,8 @@ class Penalties(NamedTuple):
 
     Attributes
     ----------
+    margin
+        By how much an explanation must be worse to be ruled out.
     own
         For a column's noise, sensor noise and gain.
     variance
@@ -28,6 +30,7 @@ class Penalties(NamedTuple):
     """
 
     parameter: float
+    margin: float
     effect: Floats
     own: Floats
     variance: Floats
@@ -35,9 +38,8 @@ class Penalties(NamedTuple):
     hidden: float
 
     @property
-    def margin(self) -> float:
-        """By how much an explanation must be worse to be ruled out."""
-        return GUIDED.explain.edge_margin * self.parameter
+    def has_free_gains(self) -> bool:
+        return not self.own[GAIN, SECOND]
 
     def total(self, hypothesis: Hypothesis) -> float:
         states, size = hypothesis.own_states, hypothesis.size
@@ -48,15 +50,19 @@ class Penalties(NamedTuple):
 
 
 def penalties_of(moments: Moments, *, free_gains: bool) -> Penalties:
-    """A nuisance costs as an edge does. A first one costs more, so it must explain more than one change."""
+    """A nuisance's parameters cost what an edge does.
+
+    Many a changed edge is the same model as a nuisance with as many parameters. The plain reading must win
+    such a tie, so the nuisance costs just enough more to be clearly worse, and must explain more than that.
+    """
     parameter, effect = parameter_penalty(moments), parent_penalties(moments, len(moments.scale))
     own, variance = np.full((3, 5), np.inf), np.full(5, np.inf)
     own[NOISE, [SHARED, CHANGED]] = variance[[ABSENT, SECOND]] = 0, parameter
     own[SENSOR] = effect
     own[SENSOR, [FIRST, SECOND]] = effect[SHARED]
     own[GAIN, [ABSENT, SECOND]] = 0, 0 if free_gains else effect[SHARED]
-    surprise = GUIDED.explain.surprise_of_nuisance * parameter
-    hidden = GUIDED.explain.surprise_of_hidden * parameter
+    margin, change = GUIDED.explain.edge_margin * parameter, effect[CHANGED] - effect[SHARED]
+    surprise = max(0, change + margin + GUIDED.explain.least_gain - effect[SHARED])
     return Penalties(
-        parameter, effect, own, variance, np.array([surprise, 0 if free_gains else surprise]), hidden
+        parameter, margin, effect, own, variance, np.array([surprise, surprise * (not free_gains)]), surprise
     )

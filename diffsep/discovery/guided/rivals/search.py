@@ -66,7 +66,7 @@ class RivalSearch:
             waiting = [edge for edge in changes if len(self._rivals.get(edge, ())) < 2]
             if not waiting:
                 break
-            self._challenge(*max(waiting, key=lambda edge: (edge not in self._rivals, self._strength(edge))))
+            self._challenge(*max(waiting, key=lambda edge: (edge not in self._rivals, self.strength(edge))))
 
     def closest(self, edge: Arrow) -> Rival | None:
         return min(filter(None, self._rivals.get(edge, ())), default=None)
@@ -118,7 +118,7 @@ class RivalSearch:
         self._graph = self._graph or Adjacency(self.hypothesis)
         return self._graph
 
-    def _strength(self, edge: Arrow) -> float:
+    def strength(self, edge: Arrow) -> float:
         (u, v), h = edge, self.hypothesis
         return float(
             (h.effects[1, v, u] - h.effects[0, v, u]) ** 2 / (h.own[0, NOISE, v] + h.own[1, NOISE, v])
