@@ -5,6 +5,7 @@ compiles several times faster than numba's own parallel loops.
 """
 
 import functools
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,16 +13,35 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import event
-from numba.extending import register_jitable
 from threadpoolctl import ThreadpoolController
 
+from diffsep.errors import OptionError
 from diffsep.progress import log
+
+try:
+    import numba
+    from numba.core import event
+    from numba.core.caching import FunctionCache
+    from numba.extending import register_jitable
+except ValueError as error:
+    if "threads" not in str(error):
+        raise
+    raise OptionError("NUMBA_NUM_THREADS must be at least 1. Unset it to use every core.") from None
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Compiles anew where a crash or a full disk has left a file of the cache empty or cut short."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 def kernel(function: Function) -> Function:
@@ -29,9 +49,11 @@ def kernel(function: Function) -> Function:
 
     The cache watches only the kernel's own file, so kernels that call each other share a file.
     """
+    if numba.config.DISABLE_JIT:
+        raise OptionError("NUMBA_DISABLE_JIT is set, but diffsep's kernels must be compiled. Unset it.")
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)  # what enable_caching does
     except RuntimeError:
         log.info("No folder is writable, so %s is compiled anew in each run.", function.__name__)
     return cast(Function, compiled)
