@@ -5,6 +5,7 @@ compiles several times faster than numba's own parallel loops.
 """
 
 import functools
+import math
 import pickle
 import time
 from collections import deque
@@ -13,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from diffsep.errors import OptionError
@@ -32,6 +34,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_PATIENCE_SECONDS = 8.0
+_interpreted = [0.0]  # the seconds that kernels have run as plain Python
+
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Compiles anew where a crash or a full disk has left a file of the cache empty or cut short."""
@@ -42,6 +47,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         except (EOFError, pickle.UnpicklingError):
             self.flush()
             return None
+
+    def has_entries(self) -> bool:
+        try:
+            return bool(self._cache_file._load_index())
+        except (EOFError, pickle.UnpicklingError):
+            return False
 
 
 def kernel(function: Function) -> Function:
@@ -57,6 +68,42 @@ def kernel(function: Function) -> Function:
     except RuntimeError:
         log.info("No folder is writable, so %s is compiled anew in each run.", function.__name__)
     return cast(Function, compiled)
+
+
+def kernel_when(is_large: Callable[..., bool]) -> Callable[[Function], Function]:
+    """Like `kernel`, for a function that can also run as plain Python, with the same result up to rounding.
+
+    While it has never been compiled, it runs that way on arguments that are not large, so that a first small
+    question is answered at once. A process that keeps asking, or has run any such kernel
+    compiled, compiles it.
+    """
+
+    def decorate(function: Function) -> Function:
+        compiled: Any = kernel(function)
+
+        @functools.cache
+        def is_stored() -> bool:
+            return isinstance(compiled._cache, _Cache) and compiled._cache.has_entries()
+
+        @functools.wraps(function)
+        def run(*arguments: Any) -> Any:
+            if (
+                compiled.overloads
+                or is_stored()
+                or is_large(*arguments)
+                or _interpreted[0] > _PATIENCE_SECONDS
+            ):
+                _interpreted[0] = math.inf
+                return compiled(*arguments)
+            started = time.thread_time()
+            with np.errstate(all="ignore"):
+                result = function(*arguments)
+            _interpreted[0] += time.thread_time() - started
+            return result
+
+        return cast(Function, run)
+
+    return decorate
 
 
 def helper(function: Function) -> Function:

@@ -34,7 +34,7 @@ class Explain:
     # A change is an edge only if every rival costs so many times log N more.
     edge_margin: Fitted[float] = 0.65
     # The variables around a suspected change whose mechanisms are refitted with each rival.
-    neighbourhood: Fitted[int] = 12
+    neighbourhood: Fitted[int] = 8
     # The most variables that are refitted together. A hidden cause of more is imputed instead.
     largest_neighbourhood: Conventional[int] = 32
     # A fit stops when another step would lower the cost by less.

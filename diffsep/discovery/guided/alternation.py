@@ -119,7 +119,7 @@ class Alternation:
         for _ in range(GUIDED.explain.most_alternations):
             changes = np.array(best.hypothesis.changes(), dtype=int)
             if not (
-                are_free or np.bincount(changes.ravel()).max(initial=0) > GUIDED.explain.neighbourhood // 3
+                are_free or np.bincount(changes.ravel()).max(initial=0) > GUIDED.explain.neighbourhood // 2
             ):
                 break
             proposed = wide.with_gains(best.hypothesis, self.completed(best.hypothesis), self._problem)

@@ -93,7 +93,7 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
 
     def identified(edges: Collection[Arrow]) -> list[Arrow]:
         own = columns.own(edges)
-        early = [edge for edge in own if edge[1] in rescaled and edge[1] not in found_late]
+        early = [edge for edge in own if edge[1] in rescaled]
         later = [edge for edge in own if edge not in early]
         return columns.placed(first.structure.identified(early) + best.structure.identified(later))
 
@@ -105,7 +105,7 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
         is_parent[v, causes] = True
         changes += [(u, v) for u in causes]
         # Without a collider, the column could as well be its one cause's parent, and have other units.
-        if len(causes) == 1 and not best.structure.identified([(causes[0], v)]):
+        if len(causes) == 1 and not first.structure.identified([(causes[0], v)]):
             rivals[causes[0], v] = Rival(0.0, "gain", (v,))
     kept = {frozenset(edge) for edge in changes}
     explained = [edge for edge in apparent if set(edge) not in kept and rescaled.keys().isdisjoint(edge)]

@@ -100,7 +100,7 @@ def test_the_larger_change_ranks_first():
     ]
 
 
-@pytest.mark.parametrize(("column", "factor"), [("A", 2.54), ("C", 0.1), ("E", 3), ("C", 1e6)])
+@pytest.mark.parametrize(("column", "factor"), [("D", 2.54), ("C", 0.1), ("E", 3), ("C", 1e6)])
 def test_a_change_of_units_is_recognised(column, factor):
     first, second = tables(CHAIN)
     second[column] *= factor

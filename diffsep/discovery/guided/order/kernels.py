@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from diffsep.arrays import Floats, Integers
-from diffsep.compiled import Function, kernel
+from diffsep.compiled import Function, kernel_when
 
 # A parent's state. The first four are bit sets of the environments in which one coefficient applies.
 ABSENT, FIRST, SECOND, SHARED, CHANGED = range(5)
@@ -26,6 +26,8 @@ KEY, START, STEPS, END = range(4)
 # The entries of `Store.used`. Work is counted in rough multiplications, never by a clock, so runs repeat.
 SLOTS, CODES, WORK = range(3)
 _WORK_PER_POSITION = 50
+# With no more variables, a first run is done sooner than the kernels would be compiled.
+FEW_VARIABLES = 10
 # Stands for any family that could not be stored. It has no parents and an infinite cost.
 NO_FAMILY = 0
 # Residual variance below this share of a variable's own is rounding error.
@@ -90,6 +92,10 @@ class Watch(NamedTuple):
     edges: Integers
     rises: Floats
     trials: Integers
+
+
+def _is_large(score: Score, *_: object) -> bool:
+    return len(score.scatter[0]) > FEW_VARIABLES
 
 
 @_helper
@@ -378,7 +384,7 @@ def _descend(score: Score, store: Store, order: Order, first: int, work: int) ->
     return idle == size
 
 
-@kernel
+@kernel_when(_is_large)
 def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integers) -> None:
     """Bring these variables' families over from an old store, and settle them among the predecessors."""
     for v in variables:
@@ -388,7 +394,7 @@ def adopt(score: Score, store: Store, order: Order, old: Store, variables: Integ
         order.families[v] = _settle(score, store, order.position, v, family, limit)
 
 
-@kernel
+@kernel_when(_is_large)
 def challenge(
     score: Score, store: Store, order: Order, trials: Integers, work: int, margins: Floats, watch: Watch
 ) -> int:

@@ -56,7 +56,7 @@ def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> 
     noisy = [node for node in (u, v) if node < rows and best.states[local.own[SENSOR, node]]]
     for tied in (*(is_parent[:, node] for node in noisy), *ties.T[ties[v] | (u < rows and ties[u])]):
         groups[tuple(sorted({*np.flatnonzero(tied).tolist(), v, *[u] * (u < rows)}))] = None
-    for group in (group for group in groups if len(group) <= GUIDED.explain.neighbourhood // 2):
+    for group in (group for group in groups if len(group) <= GUIDED.explain.neighbourhood):
         yield from _hidden_cause(local, best, list(group))
 
 

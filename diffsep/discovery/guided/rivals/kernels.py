@@ -21,13 +21,14 @@ from typing import NamedTuple
 import numpy as np
 
 from diffsep.arrays import Flags, Floats, Integers
-from diffsep.compiled import helper, kernel
-from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
+from diffsep.compiled import helper, kernel_when
+from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FEW_VARIABLES, FIRST, SECOND, SHARED
 
 # The information can be singular: two effects of a hidden cause are known only by their product.
 _RIDGE = 1e-7
 _MOST_ITERATIONS, _MOST_STEPS = 30, 200
 _LARGEST_LOG_GAIN, _MOST_DAMPING, _TINY = 30.0, 1e4, 1e-300
+_ROUNDING = 1e-15
 _ADDITIONS_AHEAD = 3
 
 Products = tuple[Floats, Floats]
@@ -47,6 +48,10 @@ class Window(NamedTuple):
     penalties: Floats  # by slot and state, infinite where a state is not allowed
     follows: Flags  # [v, u]: v is u, or must come after it, as for a path that leaves the window
     tolerance: float
+
+
+def _is_large(window: Window, *_: object) -> bool:
+    return window.rows > FEW_VARIABLES
 
 
 @helper
@@ -104,7 +109,18 @@ def _misfit(window: Window, values: Floats) -> float:
 @helper
 def _inverse(matrix: Floats) -> Floats:
     """Transposed, since it then lies in memory by rows."""
-    return np.ascontiguousarray(np.linalg.inv(matrix).T)
+    scaled, scale = matrix.copy(), np.zeros(len(matrix))
+    for i in range(len(matrix)):
+        scale[i] = 1 / math.sqrt(max(matrix[i, i], _TINY))
+    for i in range(len(matrix)):
+        for j in range(len(matrix)):
+            scaled[i, j] *= scale[i] * scale[j]
+        scaled[i, i] = 1 + _ROUNDING
+    inverse = np.linalg.inv(scaled)
+    for i in range(len(matrix)):
+        for j in range(len(matrix)):
+            scaled[i, j] = inverse[j, i] * scale[i] * scale[j]
+    return scaled
 
 
 @helper
@@ -190,7 +206,7 @@ def _information(window: Window, products: Products, some: Integers, others: Int
 def _parameters(states: Integers) -> Integers:
     found, count = np.zeros((2 * len(states), 2), np.int64), 0
     for slot in range(len(states)):
-        for part in range((states[slot] != ABSENT) + (states[slot] == CHANGED)):
+        for part in range(2 if states[slot] == CHANGED else min(states[slot], 1)):
             found[count, 0], found[count, 1] = slot, FIRST + part if states[slot] == CHANGED else states[slot]
             count += 1
     return found[:count]
@@ -339,17 +355,16 @@ def _tied(states: Integers, values: Floats) -> Floats:
     return tied
 
 
-@kernel
+@helper
 def precedence(window: Window, states: Integers) -> Flags:
     """[v, u] says that v is u, or must come after it."""
     width, follows = window.covariances.shape[1], window.follows.copy()
     for v in range(window.rows):
         for u in range(width):
-            follows[v, u] |= states[v * (width + window.hidden) + u] != ABSENT
+            if states[v * (width + window.hidden) + u] != ABSENT:
+                follows[v, u] = True
     for middle in range(width):
-        for v in range(width):
-            for u in range(width if follows[v, middle] else 0):
-                follows[v, u] |= follows[middle, u]
+        follows = follows | (follows[:, middle : middle + 1] & follows[middle : middle + 1])
     return follows
 
 
@@ -404,11 +419,11 @@ def _best_addition(
     return found
 
 
-@kernel
+@kernel_when(_is_large)
 def polish(
     window: Window, states: Integers, values: Floats, kept: Flags, hopeless: float
 ) -> tuple[float, Integers, Floats]:
-    """Fit, then drop and add terms while that lowers the cost. Returns the cost, the states and the values.
+    """Fit, then drop and add terms while that lowers the cost. Returns the misfit, states and values.
 
     The `kept` slots are not simplified until the others have been. The search ends when a few more terms
     would not bring the cost below `hopeless`.
@@ -446,10 +461,10 @@ def polish(
             most = count // 2
         else:
             barred[slot] = True
-    return cost, states, values
+    return _misfit(window, values), states, values
 
 
-@kernel
+@kernel_when(_is_large)
 def information_of(window: Window, states: Integers, values: Floats) -> tuple[Integers, Floats]:
     """The parameters, and their information."""
     parameters = _parameters(states)

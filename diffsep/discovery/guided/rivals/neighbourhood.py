@@ -95,9 +95,13 @@ class Neighbourhood:
         own = self.own[:, :-1][self._has_own]
         self.start.states[own] = hypothesis.own_states[:, self._known][self._has_own]
         self.start.values[:, own] = hypothesis.own[:, :, self._known][:, self._has_own]
-        present = np.count_nonzero(hypothesis.own_states[SENSOR:], axis=1)
-        self._is_elsewhere = present > [
-            np.count_nonzero(self.start.states[self._slots(kind)]) for kind in (SENSOR, GAIN)
+        self._lagged_gains = self.own[GAIN, count:width][self.is_enclosed[count:]].tolist()
+        # The slots of each kind of nuisance that no other column has, and what a first one costs on top.
+        self._surprises = [
+            (self._slots(kind), float(surprise))
+            for kind, surprise in zip((SENSOR, GAIN), penalties.surprise, strict=True)
+            if np.count_nonzero(hypothesis.own_states[kind])
+            == np.count_nonzero(self.start.states[self._slots(kind)])
         ]
 
         lowest = np.full(slots, -np.inf)
@@ -132,25 +136,27 @@ class Neighbourhood:
         hopeless: float = np.inf,
     ) -> Fit:
         """A local optimum near `start`, in which some slots must stay `unchanged` or `absent`."""
-        table, is_kept = self.window.penalties.copy(), np.zeros(len(start.states), np.bool_)
+        table, states, is_kept = (
+            self.window.penalties.copy(),
+            start.states.copy(),
+            np.zeros(len(start.states), np.bool_),
+        )
         is_kept[list(kept)] = True
-        start = start.copy()
         for slot in unchanged:
             table[slot, IS_CHANGE] = np.inf
-            start.states[slot] = SHARED if start.states[slot] else ABSENT
-        table[list(absent), ABSENT + 1 :] = np.inf
-        for kind in (SENSOR, GAIN):
-            if self._lacks(kind, start.states):
-                table[self._slots(kind), 1:] += self._penalties.surprise[kind - SENSOR]
-        lagged = self.own[GAIN, len(self.rows) : len(self.columns)]
-        table[lagged[start.states[lagged] == ABSENT], ABSENT + 1 :] = np.inf
-        slack = self._extra_cost(start.states)
-        cost, states, values = kernels.polish(
-            self.window._replace(penalties=table), start.states, start.values, is_kept, hopeless - slack
-        )
-        slots = np.arange(len(states))
-        cost += np.sum(self.window.penalties[slots, states] - table[slots, states]) + self._extra_cost(states)
-        return Fit(cost, states, values)
+            states[slot] = SHARED if states[slot] else ABSENT
+        for slot in (*absent, *(slot for slot in self._lagged_gains if not states[slot])):
+            table[slot, ABSENT + 1 :] = np.inf
+        for kind, surprise in self._surprises:
+            if not states[kind].any():
+                table[kind, ABSENT + 1 :] += surprise
+        window, goal = self.window._replace(penalties=table), hopeless - self._extra_cost(states)
+        try:
+            misfit, states, values = kernels.polish(window, states, start.values, is_kept, goal)
+        except np.linalg.LinAlgError:  # a start so far off that its numbers overflow is no rival
+            return Fit(np.inf, states, start.values)
+        cost = misfit + self.window.penalties[np.arange(len(states)), states].sum() + self._extra_cost(states)
+        return Fit(float(cost) if np.isfinite(cost) else np.inf, states, values)
 
     def changes(self, fit: Fit) -> set[tuple[int, int]]:
         """The fit's changed edges (parent, child) among the columns."""
@@ -183,18 +189,12 @@ class Neighbourhood:
     def _slots(self, kind: int) -> Integers:
         return np.compress(self.own[kind] >= 0, self.own[kind])
 
-    def _lacks(self, kind: int, states: Integers) -> bool:
-        return not (self._is_elsewhere[kind - SENSOR] or states[self._slots(kind)].any())
-
     def _extra_cost(self, states: Integers) -> float:
         """The penalties that belong to no one slot."""
         hidden = np.count_nonzero(states[self.effect[:, len(self.columns) :]].any(axis=0))
-        surprises = sum(
-            self._penalties.surprise[kind - SENSOR]
-            for kind in (SENSOR, GAIN)
-            if not self._lacks(kind, states)
+        return self._penalties.hidden * int(hidden) + sum(
+            surprise for kind, surprise in self._surprises if states[kind].any()
         )
-        return float(self._penalties.hidden * hidden + surprises)
 
     def _vectors(self, slots: int) -> Integers:
         """Each slot's two vectors, numbered as the kernels list them."""

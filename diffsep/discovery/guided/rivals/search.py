@@ -92,7 +92,7 @@ class RivalSearch:
                 and (kind == NOISE or h.own_states[kind, node])
             )
             local = self.around(graph.children[node] if kind == NOISE else [node]) if is_there else None
-            if local is None or len(graph.children[node]) > GUIDED.explain.neighbourhood:
+            if local is None or len(graph.children[node]) > 2 * GUIDED.explain.neighbourhood:
                 continue
             best = local.polished(local.start)
             start, slots = without_nuisance(local, best, kind, local.position[node])
@@ -126,7 +126,7 @@ class RivalSearch:
 
     def _challenge(self, parent: int, child: int) -> None:
         tried = self._rivals.pop((parent, child), ())
-        if (local := self.around([child, parent])) is None:
+        if self._is_alone(parent, child) or (local := self.around([child, parent])) is None:
             self._rivals[parent, child] = None, None
             return
         u, v = local.position[parent], local.position[child]
@@ -146,6 +146,13 @@ class RivalSearch:
         if winner is best:
             rivals = filter(None, (_described(local, best, fit) for fit in fits))
             self._rivals[parent, child] = *tried, min(rivals, default=None)
+
+    def _is_alone(self, parent: int, child: int) -> bool:
+        """Whether nothing else changed nearby. Every nuisance must explain more than one change."""
+        h, graph = self.hypothesis, self._adjacency()
+        near = list({child, *graph.parents[child], *graph.children[parent], *graph.district[child]})
+        changes = IS_CHANGE[h.states[near]].sum() + IS_CHANGE[h.own_states[:, near]].sum()
+        return bool(changes == 1 and len(graph.district[child]) == 1)
 
     def _without_change(self, local: Neighbourhood, best: Fit, u: int, v: int, hidden: bool) -> Iterator[Fit]:
         """Local optima in which the pair is unchanged: one for each rival, and the best in other orders."""
