@@ -1,5 +1,6 @@
 """Changes in each variable's regression on its parents: of its coefficients, its noise or its intercept."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -133,7 +134,9 @@ class Regressions:
         variances[1, 1] += self._gain_errors()
         degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(changes.shape)
         # Heavy tails and dependence can only weaken the evidence, so rows are read only if there is some.
-        is_suspect = abs(changes) > -special.ndtri(alpha / 2) * np.sqrt(variances.sum(axis=1))
+        is_suspect = abs(changes) > -special.ndtri(alpha * GUIDED.rank.alpha_share / 2) * np.sqrt(
+            variances.sum(axis=1)
+        )
         for child in np.flatnonzero(is_suspect.any(axis=0)).tolist():
             kurtosis, parents = 3.0, self._parents[child]
             slopes = fits.slopes[:, child, : len(parents)]
@@ -142,7 +145,7 @@ class Regressions:
                 child, parents, slopes if child in self._rewired else (slopes + slopes[::-1]) / 2
             )
             if both:
-                by_ranks[:, child] = _by_ranks(both[0], both[1] + self._shifts[child])
+                by_ranks[:, child] = _by_ranks(both[0], both[1] + self._shifts[child], alpha)
             for side, residuals in enumerate(both):
                 squares = residuals * residuals
                 kurtosis = max(kurtosis, float(np.mean(squares * squares) / (squares.mean() ** 2 or 1)))
@@ -169,22 +172,31 @@ class Regressions:
         return errors * np.sum(1 / moments.sizes)
 
 
-def _by_ranks(first: Floats, second: Floats) -> Floats:
+def _by_ranks(first: Floats, second: Floats, alpha: float) -> tuple[float, float]:
     """The p-values of Klotz's test of spread and van der Waerden's of level.
 
     They have full power for normal noise, yet a few far rows cannot sway them.
     """
     n = len(first) + len(second)
-    normal, scores = special.ndtri(np.arange(1, n + 1) / (n + 1)), np.empty((2, n))
-    centred = [own - np.median(own) for own in (first, second)]
-    for row, parts, values in zip(scores, (centred, [first, second]), (normal**2, normal), strict=True):
-        both = np.concatenate(parts)
+    normal = _normal_scores(n)
+
+    def test(values: Floats, shift: float) -> float:
+        both, scores = np.concatenate([first, second - shift]), np.empty(n)
         order = np.argsort(both)
         ties = np.cumsum(np.diff(both[order], prepend=-np.inf) > _TIE) - 1
-        row[order] = (np.bincount(ties, values) / np.bincount(ties))[ties]
-    differences = scores[:, : len(first)].mean(axis=1) - scores[:, len(first) :].mean(axis=1)
-    errors = scores.std(axis=1) * math.sqrt(1 / len(first) + 1 / len(second))
-    return np.asarray(2 * special.ndtr(-abs(differences) / errors))
+        scores[order] = (np.bincount(ties, values) / np.bincount(ties))[ties]
+        difference = scores[: len(first)].mean() - scores[len(first) :].mean()
+        error = scores.std() * math.sqrt(1 / len(first) + 1 / len(second))
+        return float(2 * special.ndtr(-abs(difference) / error))
+
+    # A shift is taken out only if there is one, since a false one would part the rows that share a value.
+    level = test(normal, 0)
+    return test(normal**2, float(np.median(second) - np.median(first)) if level < alpha**2 else 0), level
+
+
+@functools.lru_cache(4)
+def _normal_scores(n: int) -> Floats:
+    return np.asarray(special.ndtri(np.arange(1, n + 1) / (n + 1)))
 
 
 def _passed_on(finding: Finding, kind: str, cause: str) -> Finding:
