@@ -70,10 +70,10 @@ class Alternation:
         best.search.challenge_changes()
         return best
 
-    def reordered(self, hypothesis: Hypothesis) -> Candidate:
+    def reordered(self, hypothesis: Hypothesis, start: Sequence[int] = ()) -> Candidate:
         """The best order for the hypothesis's nuisances, which are then refitted."""
         moments, problem = self.completed(hypothesis), self._problem
-        structure = self.structure(hypothesis, moments)
+        structure = self.structure(hypothesis, moments, start)
         refitted = hypothesis.refitted(
             structure.edges(), moments.covariances, problem.sizes, problem.penalties.parameter
         )
@@ -82,8 +82,8 @@ class Alternation:
         search.polish()
         return Candidate(problem.cost(search.hypothesis), search, structure)
 
-    def structure(self, hypothesis: Hypothesis, completed: Moments) -> Structure:
-        start = [v for v in hypothesis.order() if v >= hypothesis.exogenous]
+    def structure(self, hypothesis: Hypothesis, completed: Moments, start: Sequence[int] = ()) -> Structure:
+        start = start or [v for v in hypothesis.order() if v >= hypothesis.exogenous]
         return Structure(completed, self._names, start, self._knowledge, self._seed)
 
     def completed(self, hypothesis: Hypothesis) -> Moments:

@@ -1,7 +1,7 @@
 """The second step: the moments explained by a causal order, and by the nuisances that rival its changes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,12 +69,13 @@ class Explanation(NamedTuple):
     notices: tuple[Notice, ...]
 
 
-def explain(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
+def explain(samples: Samples, knowledge: Knowledge, seed: int, start: Sequence[str] = ()) -> Explanation:
+    """`start` may give the variables in a likely order, from which the search then begins."""
     columns = _Columns(samples)
     moments, problem = columns.moments, columns.problem()
-    start = empty_hypothesis(len(columns.names), len(samples.exogenous))
+    empty = empty_hypothesis(len(columns.names), len(samples.exogenous))
     alternation = Alternation(moments, columns.names, problem, knowledge, seed)
-    first = plain = alternation.reordered(start)
+    first = plain = alternation.reordered(empty, columns.in_order(start))
     # A column that causes nothing can be left out, so that its change disturbs no other mechanism.
     if rescaled := rescaled_mechanisms(plain.hypothesis, moments, problem):
         rest = _without(moments, list(rescaled))
@@ -148,6 +149,12 @@ class _Columns:
 
     def own(self, edges: Collection[Arrow]) -> list[Arrow]:
         return sorted((self._places[u], self._places[v]) for u, v in edges)
+
+    def in_order(self, names: Sequence[str]) -> list[int]:
+        """The columns that are not exogenous. Those that have no place among the names come last."""
+        rank = {name: place for place, name in enumerate(names)}
+        late = range(len(self._samples.exogenous), len(self.names))
+        return sorted(late, key=lambda column: rank.get(self.names[column], len(rank)))
 
     def parents(self, is_parent: Flags) -> tuple[tuple[int, ...], ...]:
         rows = is_parent[self._places, : len(self.names)]

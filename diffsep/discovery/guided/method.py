@@ -136,9 +136,10 @@ def _reported(
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),
         unsettled=tuple(unsettled),
         nuisances=explanation.nuisances,
-        mechanisms=rank(samples, explanation, changes, alpha),
+        mechanisms=rank(samples, explanation, changes | edges.memory, alpha),
         notices=samples.notices + explanation.notices,
         samples=samples,
+        parents={names[v]: tuple(names[k] for k in own) for v, own in enumerate(explanation.parents)},
     )
     return _with_variables(graph, samples)
 

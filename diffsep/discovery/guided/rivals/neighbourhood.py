@@ -104,6 +104,9 @@ class Neighbourhood:
             == np.count_nonzero(self.start.states[self._slots(kind)])
         ]
 
+        if hypothesis.hidden == total - width - 1:
+            self._surprises.append((self.effect[:, width:].ravel(), penalties.hidden))
+
         lowest = np.full(slots, -np.inf)
         lowest[self.own[NOISE, :count]] = _LEAST_NOISE * local.diagonal(axis1=1, axis2=2)[:, :count].min(
             axis=0
@@ -191,10 +194,7 @@ class Neighbourhood:
 
     def _extra_cost(self, states: Integers) -> float:
         """The penalties that belong to no one slot."""
-        hidden = np.count_nonzero(states[self.effect[:, len(self.columns) :]].any(axis=0))
-        return self._penalties.hidden * int(hidden) + sum(
-            surprise for kind, surprise in self._surprises if states[kind].any()
-        )
+        return sum(surprise for slots, surprise in self._surprises if states[slots].any())
 
     def _vectors(self, slots: int) -> Integers:
         """Each slot's two vectors, numbered as the kernels list them."""

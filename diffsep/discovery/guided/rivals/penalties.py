@@ -26,7 +26,7 @@ class Penalties(NamedTuple):
     surprise
         What the first nuisance of a kind costs on top, for sensor noise and for gains.
     hidden
-        What each hidden cause costs beyond its effects.
+        The same for the first hidden cause.
     """
 
     parameter: float
@@ -44,7 +44,7 @@ class Penalties(NamedTuple):
     def total(self, hypothesis: Hypothesis) -> float:
         states, size = hypothesis.own_states, hypothesis.size
         own = np.take_along_axis(self.own, states[:, hypothesis.exogenous : size], axis=1).sum()
-        hidden = self.hidden * hypothesis.hidden + self.variance[states[NOISE, size:]].sum()
+        hidden = self.hidden * (hypothesis.hidden > 0) + self.variance[states[NOISE, size:]].sum()
         effects = np.bincount(hypothesis.states.ravel(), minlength=5) @ self.effect
         return float(effects + own + hidden + self.surprise @ states[SENSOR:].any(axis=1))
 
