@@ -73,6 +73,7 @@ STUDIES = {
             "correlation": lambda samples: GaussianTest(samples, signed=True),
         },
     ),
+    "Equal information: fresh cases": (cases.fresh_cases, {"knn": nonparametric}),
     "Equal information: categories": (cases.discrete_cases, {"discrete": nonparametric}),
     "Equal information: both kinds": (cases.mixed_cases, {"mixed": nonparametric}),
 }

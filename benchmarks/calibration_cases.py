@@ -42,7 +42,8 @@ class Case(NamedTuple):
 def regression_cases():
     plain, equal = additive(1), (300, 300)
     growing = additive(1, spread=np.abs)
-    offered = ("guided", "robust", "F", "permutation")
+    robust = ("guided", "robust", "permutation")
+    offered = (*robust, "F")
     return [
         Case("identical laws", plain, plain, equal),
         Case("X three times wider", plain, additive(1, width=3), equal, offered),
@@ -58,17 +59,8 @@ def regression_cases():
             (300, 60),
             offered,
         ),
-        Case("noise grows with X in both", growing, growing, equal, ("guided", "robust", "permutation")),
-        Case(
-            "noise grows with X in one",
-            plain,
-            growing,
-            (500, 100),
-            (
-                "guided",
-                "robust",
-            ),
-        ),
+        Case("noise grows with X in both", growing, growing, equal, robust),
+        Case("noise grows with X in one", plain, growing, (500, 100), robust),
         Case("slope 1 to 1.25", plain, additive(1.25), equal, is_null=False),
         Case("slope 1 to 2", plain, additive(2), equal, is_null=False),
         Case("slope 2 to 1", additive(2), plain, equal, is_null=False),
@@ -139,7 +131,7 @@ def numeric_cases():
             additive(thin),
             additive(np.square, noise=0.1),
             (300, 300),
-            (),
+            knn,
         ),
         Case("ρ 0 to 0.3", none, additive(0.3145), large, is_null=False),
         Case("ρ 0 to 0.6", none, some, (300, 300), is_null=False),
@@ -152,6 +144,32 @@ def numeric_cases():
         ),
         Case("ρ 0.6 to -0.6", some, additive(-0.75), is_null=False),
         Case("nothing to a parabola", none, additive(np.square), (300, 300), is_null=False),
+    ]
+
+
+def fresh_cases():
+    """Laws that played no part in fitting the nearest-neighbour test's constants."""
+    plain = additive(1.2)
+
+    def against_a_line(title, curve, noise, sizes, given=0):
+        line = additive(slope_like(curve, noise), given=given)
+        return Case(f"a line against {title}", line, additive(curve, noise=noise, given=given), sizes)
+
+    return [
+        Case(
+            "both zero, t(5) against uniform laws, given 1",
+            *(additive(0, given=1, law=law) for law in (student, uniform)),
+            (700, 150),
+        ),
+        Case("both zero, 4 confounders in both", *[additive(0, given=4, confounding=total)] * 2, (400, 400)),
+        Case("one skewed law", *[additive(1.2, law=skewed)] * 2, (1200, 120)),
+        Case("ρ = 0.77, tanh(X) and sinh(Y) in one", plain, mapped(plain, np.tanh, np.sinh), (600, 600)),
+        against_a_line("a V", np.abs, 0.3, (600, 600)),
+        against_a_line("a V, given 1", np.abs, 0.3, (800, 400), given=1),
+        against_a_line("a saturating curve", lambda x: np.tanh(2 * x), 0.2, (400, 400)),
+        against_a_line("a hinge", lambda x: np.maximum(x, 0), 0.15, (1500, 300)),
+        against_a_line("a thin V", np.abs, 0.05, (200, 200)),
+        against_a_line("a fast wave", lambda x: np.sin(5 * x), 0.2, (300, 300)),
     ]
 
 

@@ -18,7 +18,7 @@ class Confirm:
     # Or it must keep this share of its size.
     shrunk: Fitted[float] = 0.75
     # It must also be worth so many residual standard deviations.
-    least_effect: Fitted[float] = 0.1
+    least_effect: Fitted[float] = 0.2
     # The most parents whose products enter a curve.
     most_multiplied: Conventional[int] = 10
     # The rows that each product needs.
@@ -26,3 +26,7 @@ class Confirm:
     # The quantiles of a parent at which its curve may bend, and the rows that each such term needs.
     knots: Conventional[tuple[float, ...]] = (0.25, 0.5, 0.75)
     rows_per_knot: Conventional[int] = 15
+    # A series is cut into so many stretches. Their jackknife is believed if its variance is so many times
+    # larger.
+    stretches: Conventional[int] = 10
+    unstable: Conventional[float] = 2.5

@@ -57,6 +57,8 @@ class Prepare:
     memory_level: Conventional[float] = 1e-4
     # A column is a setting of a design if this share of its cells repeat those at one distance.
     design_repeats: Conventional[float] = 0.85
+    # The most columns that may run in blocks.
+    most_blocks: Conventional[int] = 3
     # The most bends of the trend that sorting may have caused.
     trend_knots: Conventional[int] = 7
     # In a series, the level at which a column's first lag is kept.
@@ -79,6 +81,8 @@ class Prepare:
     scale_errors: Conventional[float] = 3.0
     # The part that a scale must deliver of the gain that it would bring if it were the linear one.
     owed_gain: Fitted[float] = 0.75
+    # The share of a column's skewness that a scale may leave.
+    skew_left: Conventional[float] = 0.5
     # A column leaves the scale of the rest only if another fits it better by this share.
     own_scale_gain: Fitted[float] = 0.5
     # A column is of counts if its variance and skewness reach this share of a Poisson's.

@@ -1,6 +1,7 @@
 """Stability selection (Meinshausen and Bühlmann, 2010): rerun a method on subsamples and count."""
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from diffsep.arrays import Indices
 from diffsep.discovery.knowledge import Knowledge, Pair, unordered
 from diffsep.discovery.methods import discover
 from diffsep.discovery.options import (
@@ -20,7 +22,7 @@ from diffsep.errors import OptionError, TableError, require_share, require_whole
 from diffsep.parallel import distribute, worker_count
 from diffsep.progress import progress
 from diffsep.samples.fixed import with_stand_ins
-from diffsep.samples.samples import Samples
+from diffsep.samples.samples import Environment, Samples
 from diffsep.tables.options import TableOptions
 
 
@@ -43,7 +45,8 @@ def stability(
     first, second
         Two tables, or one table with `by`, as for `discover`.
     subsamples, fraction
-        Each subsample draws this share of each table's rows, without replacement.
+        Each subsample draws this share of each table's rows, without replacement. Clusters are drawn whole,
+        and a series in stretches.
     jobs, scheduler
         The number of worker processes (-1: one per core), or the address of a Dask scheduler. Neither
         changes the result.
@@ -106,9 +109,20 @@ def _arrows_and_edges(
 def _subsample(samples: Samples, fraction: float, rng: np.random.Generator) -> Samples:
     fixed, drawn = dict(samples.fixed), []
     for env, whole in enumerate(samples.environments, start=1):
-        part = whole.take(np.sort(rng.choice(whole.n, max(2, round(fraction * whole.n)), replace=False)))
+        units = _units(whole)
+        count = int(units.max()) + 1
+        chosen = rng.choice(count, min(count, max(2, round(fraction * count))), replace=False)
+        part = whole.take(np.flatnonzero(np.isin(units, chosen)))
         # A sparse column can lose its last distinct value. Its edges then count as not found.
         constant = np.flatnonzero((part.cells == part.cells[0]).all(axis=0)).tolist()
         fixed |= {samples.variables[column]: env for column in constant}
         drawn.append(part)
     return with_stand_ins(replace(samples.having(drawn), fixed=fixed, notices=(), recorded=None))
+
+
+def _units(environment: Environment) -> Indices:
+    """The number of what each row is drawn with: its cluster, its stretch of time, or nothing else."""
+    if environment.groups is not None:
+        return np.unique(environment.groups, return_inverse=True)[1]
+    length = 1 if environment.steps is None else math.isqrt(environment.n)
+    return np.arange(environment.n) // length

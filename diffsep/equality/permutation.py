@@ -1,27 +1,28 @@
 """A permutation test of equal coefficients that holds its level when the two distributions differ.
 
-The paper's form is one-sided and compares raw differences, so it misses half of the changes and rejects
-equal slopes too often when the spreads differ. This one is two-sided, studentized and centred per
-environment. The labels are permuted once, and every test reuses the covariances of those draws.
+The paper's form is one-sided and compares raw differences, so it misses half of the changes and rejects equal
+slopes too often when the spreads differ. This one is two-sided, and studentised with robust errors.
+
+Each row has a jackknife pseudo-value of its table's slope. Their mean is the slope, and their variance gives
+its HC3 error. So the robust statistic compares two means, and relabelling the pseudo-values needs no new fit.
 """
 
-import functools
 import math
 
 import numpy as np
 
-from diffsep.arrays import Floats
 from diffsep.equality.protocol import Comparison
-from diffsep.equality.slopes import SlopeTest, compare_slopes
+from diffsep.equality.slopes import SlopeTest
 from diffsep.errors import LimitError
-from diffsep.progress import progress
-from diffsep.regression.least_squares import residual_covariances
+from diffsep.regression.robust import robust_fit
+from diffsep.samples.probing import probe_places
 from diffsep.samples.samples import Samples
 
 MAX_STORED_NUMBERS = 200_000_000
 _FEWEST_DRAWS = 999
 _HITS_AT_ALPHA = 20
-_CELLS_PER_BATCH = 2_000_000
+# With more rows, the statistic's distribution no longer depends on their number.
+_MOST_RELABELLED = 1000
 
 
 class PermutationTest(SlopeTest):
@@ -30,51 +31,39 @@ class PermutationTest(SlopeTest):
     def __init__(self, samples: Samples, *, alpha: float = 0.05, seed: int = 0) -> None:
         super().__init__(samples)
         self.draws = max(_FEWEST_DRAWS, math.ceil(_HITS_AT_ALPHA / alpha) - 1)
-        self.seconds_per_test = 5e-7 * self.draws
-        if 2 * self.draws * len(self.variables) ** 2 > MAX_STORED_NUMBERS:
+        self._places = [probe_places(size, _MOST_RELABELLED) for size in self.sizes]
+        self._counts = np.array([len(places) for places in self._places])
+        total = int(self._counts.sum())
+        self.seconds_per_test = 5e-10 * self.draws * total + 5e-8 * sum(self.sizes) + 1e-4
+        if self.draws * total > MAX_STORED_NUMBERS:
             raise LimitError(
-                f"At alpha = {alpha:g} the permutation test needs {self.draws:,} draws on "
-                f"{len(self.variables)} variables, past the limit of {MAX_STORED_NUMBERS:,} stored numbers. "
-                "Use the robust test."
+                f"At alpha = {alpha:g} the permutation test needs {self.draws:,} draws of {total:,} labels, "
+                f"past the limit of {MAX_STORED_NUMBERS:,} stored numbers. Use the robust test."
             )
-        assert samples.rows is not None
-        pooled = np.concatenate([(rows - rows.mean(axis=0)) / self.moments.scale for rows in samples.rows])
-        permuted = _permuted_covariances(pooled, self.sizes[0], self.draws, seed)
-        observed = self.moments.covariances[None]
-        stack = np.ascontiguousarray(np.concatenate([observed, permuted]).transpose(2, 3, 1, 0))
-        # The two directions of a pair are asked in turn, and share their residuals.
-        self._residuals = functools.lru_cache(1)(functools.partial(residual_covariances, stack))
+        self._columns = [
+            np.ascontiguousarray(((own.cells - own.cells.mean(axis=0)) / self.moments.scale).T)
+            for own in samples.environments
+        ]
+        self._labels = np.tile((np.arange(total) < self._counts[0]).astype(np.float32), (self.draws, 1))
+        np.random.default_rng(seed).permuted(self._labels, axis=1, out=self._labels)
 
     def compare(self, response: int, regressor: int, given: tuple[int, ...]) -> Comparison:
-        residuals = self._residuals(*sorted((response, regressor)), given)
-        slopes = compare_slopes(
-            residuals if response < regressor else residuals[::-1, ::-1], self.residual_degrees(len(given))
-        )
-        # A degenerate draw has no statistic, and counts against rejecting.
-        hits = np.count_nonzero(~(slopes.statistic[1:] < slopes.statistic[0]))
-        p_value = (1 + hits) / (1 + self.draws)
-        return self.in_user_units(p_value, slopes.first[0], slopes.second[0], response, regressor)
-
-
-def _permuted_covariances(pooled: Floats, first_size: int, draws: int, seed: int) -> Floats:
-    """Both groups' covariances under each permutation of the labels, shape (draws, 2, p, p)."""
-    rng = np.random.default_rng(seed)
-    total_size, variables = pooled.shape
-    sizes = np.array([first_size, total_size - first_size])[:, None, None]
-    total = pooled.T @ pooled
-    covariances = np.empty((draws, 2, variables, variables))
-    batch = max(1, _CELLS_PER_BATCH // (first_size * variables))
-    with progress("Permuting labels", draws) as advance:
-        for start in range(0, draws, batch):
-            count = min(batch, draws - start)
-            group = pooled[
-                [rng.choice(total_size, first_size, replace=False, shuffle=False) for _ in range(count)]
+        fits = [robust_fit(columns[[regressor, *given]], columns[response]) for columns in self._columns]
+        first, second = (float(fit.slopes[0]) for fit in fits)
+        # Each table's pseudo-values are centred, as they would be under the null.
+        values = np.concatenate(
+            [
+                fit.influence[0, places] * n
+                for fit, places, n in zip(fits, self._places, self.sizes, strict=True)
             ]
-            products, sums = group.transpose(0, 2, 1) @ group, np.ones(first_size) @ group
-            # The pooled rows sum to zero, so the other group's sums differ only in sign.
-            centring = (sums[:, :, None] * sums[:, None, :])[:, None] / sizes
-            covariances[start : start + count] = (np.stack([products, total - products], 1) - centring) / (
-                sizes - 1
-            )
-            advance(count)
-    return covariances
+        )
+        values = (values / (abs(values).max() or 1)).astype(np.float32)
+        parts = [(self._labels @ each, each.sum()) for each in (values, values * values)]
+        sums, squares = (np.array([part, whole - part]) for part, whole in parts)
+        counts = self._counts[:, None]
+        means = sums / counts
+        variances = np.sum((squares / counts - means**2) / (counts - 1), axis=0)
+        observed = sum(fit.variances[0] for fit in fits)
+        # A degenerate draw has no statistic, and counts against rejecting.
+        hits = np.count_nonzero((means[0] - means[1]) ** 2 * observed >= (first - second) ** 2 * variances)
+        return self.in_user_units((1 + hits) / (1 + self.draws), first, second, response, regressor)

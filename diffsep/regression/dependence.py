@@ -3,6 +3,7 @@
 import numpy as np
 
 from diffsep.arrays import Floats, Indices
+from diffsep.regression.least_squares import inverse
 
 _TINY = 1e-300
 
@@ -31,3 +32,15 @@ def serial_inflation(series: Floats) -> tuple[Floats, Floats]:
     pairs = np.minimum.accumulate(correlations[:, ::2] + correlations[:, 1::2], axis=1)
     factors = np.maximum(1, 2 * np.maximum(pairs, 0).sum(axis=1) - 1)
     return factors, n / (4 * np.maximum(1, np.sum(pairs > 0, axis=1)) - 1)
+
+
+def stretch_variances(block: Floats, count: int) -> Floats:
+    """The jackknife variance of each slope, leaving out in turn each of `count` stretches of the rows.
+
+    The block has the response in its first row and a regressor in each other.
+    """
+    parts = np.array_split(np.vstack([block, np.ones(block.shape[1])]), count, axis=1)
+    grams = np.array([part @ part.T for part in parts])
+    grams = grams.sum(axis=0) - grams
+    slopes = (inverse(grams[:, 1:, 1:]) @ grams[:, 1:, :1])[:, :-1, 0]
+    return np.asarray((count - 1) * slopes.var(axis=0))

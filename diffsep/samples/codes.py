@@ -63,7 +63,7 @@ def blank_codes(
     found: dict[float, list[str]] = defaultdict(list)
     emptied = 0
     for k in np.flatnonzero(suspect).tolist():
-        codes = [] if names[k] in variables.categories else _codes(np.concatenate([t[:, k] for t in tables]))
+        codes = [] if names[k] in variables.categories else _codes([rows[:, k] for rows in tables])
         for code in codes:
             found[code].append(names[k])
         for side, rows in enumerate(tables if codes else ()):
@@ -83,25 +83,27 @@ def blank_codes(
 
 def blanked(column: Floats) -> Floats:
     """One column with such cells emptied."""
-    return np.where(np.isin(column, _codes(column)), np.nan, column)
+    return np.where(np.isin(column, _codes([column])), np.nan, column)
 
 
-def _codes(column: Floats) -> list[float]:
-    """The most values at the two ends of a column that can all be codes."""
+def _codes(parts: Sequence[Floats]) -> list[float]:
+    """The most values at the two ends of a column that can all be codes. It has a part in each table."""
+    column = np.concatenate(parts)
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     ends = range(GUIDED.prepare.most_codes + 1)
     for below, above in sorted(((a, b) for a in ends for b in ends if a + b), key=sum, reverse=True):
         rest = values[below : max(0, len(values) - above)]
         outer = [*range(below), *range(len(values) - above, len(values))]
-        if len(rest) > 1 and all(counts[k] > 1 and _is_code(values[k], rest, column) for k in outer):
+        if len(rest) > 1 and all(counts[k] > 1 and _is_code(values[k], rest, parts) for k in outer):
             return [float(values[k]) for k in outer]
     return []
 
 
-def _is_code(value: float, rest: Floats, column: Floats) -> bool:
+def _is_code(value: float, rest: Floats, parts: Sequence[Floats]) -> bool:
     distance = max(rest[0] - value, value - rest[-1]) / (rest[-1] - rest[0])
     if _NINES.fullmatch(f"{value:g}"):
         return bool(distance > GUIDED.prepare.nines_distance or value < 0 <= rest[0])
     if value == 0 or distance < GUIDED.prepare.code_distance or len(rest) < GUIDED.prepare.fewest_varying:
         return False  # zero is a reading, and a column of few values may be a dose
-    return bool((np.diff(np.flatnonzero(column == value)) > 1).any())  # one unbroken run is a stuck sensor
+    # One unbroken run is a stuck sensor.
+    return any((np.diff(np.flatnonzero(part == value)) > 1).any() for part in parts)

@@ -40,11 +40,15 @@ def without_constants(samples: Samples, fewest_rows: int) -> Samples:
     both = constant.all(axis=0)
     moved = both & ~np.isclose(low[0] / 2, low[1] / 2, rtol=1e-15, atol=0) & (samples.rows is not None)
     notices = [
-        Notice(kind, f"Left out, {reason}: {listing(names)}.", names)
+        Notice(kind, f"{reason}: {listing(names)}.", names)
         for kind, reason, marked in (
-            ("empty", "as empty", empty),
-            ("constant", "as constant in both tables", both & ~moved),
-            ("constant", "as constant in each table, though the value differs between them", moved),
+            ("empty", "Left out, as empty", empty),
+            ("constant", "Left out, as constant in both tables", both & ~moved),
+            (
+                "settings",
+                "Not fitted, being constant in each table at a value that differs between them",
+                moved,
+            ),
         )
         if (names := samples.named(marked))
     ]

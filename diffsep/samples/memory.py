@@ -79,17 +79,20 @@ class Past:
         return self._sorted_columns() | self._design_columns()
 
     def _design_columns(self) -> Flags:
-        """Settings that run in blocks or in cycles: at some distance, nearly every cell repeats."""
+        """Settings that run in cycles, or in blocks. Many columns that hold their values are slow sensors."""
         rows = self._environment.cells[: GUIDED.prepare.memory_rows]
-        n, keys = len(rows), np.zeros(self.width, dtype=bool)
-        few = np.flatnonzero(2 * np.sum(np.diff(np.sort(rows, axis=0), axis=0) > 0, axis=0) < n)
+        n, least = len(rows), GUIDED.prepare.design_repeats
+        cycles, holds = np.zeros((2, self.width), dtype=bool)
+        levels = 1 + np.sum(np.diff(np.sort(rows, axis=0), axis=0) > 0, axis=0)
+        few = np.flatnonzero(2 * levels <= n)
         correlations = autocorrelations(standardised(rows[:, few]).T, n // 2)[:, 1:]
         correlations *= n / (n - np.arange(1, n // 2 + 1))
         for k, own in zip(few, correlations, strict=True):
             distance = int(own.argmax()) + 1
-            repeats = np.mean(rows[distance:, k] == rows[:-distance, k])
-            keys[k] = min(own.max(), repeats) >= GUIDED.prepare.design_repeats
-        return keys
+            if min(own.max(), np.mean(rows[distance:, k] == rows[:-distance, k])) >= least:
+                (cycles if own[:distance].min() < 0 else holds)[k] = True
+        blocks = holds & (levels <= GUIDED.prepare.few_levels) & (holds.sum() <= GUIDED.prepare.most_blocks)
+        return np.asarray(cycles | blocks)
 
     def _sorted_columns(self) -> Flags:
         """The columns that only rise or only fall, among rows that tie in the keys found before."""

@@ -49,9 +49,14 @@ def without_outliers(samples: Samples) -> Samples:
             [columns[(far > GUIDED.prepare.outlier_limits[0]) & (far <= limit)] for far, columns in extremes]
         )
         names = _by_frequency(samples, kept)
+        reach = (
+            f"from {GUIDED.prepare.outlier_limits[0]} to {limit}"
+            if limit < math.inf
+            else f"over {GUIDED.prepare.outlier_limits[0]}"
+        )
         message = (
-            f"{len(kept):,} rows lie far out in {listing(names)}. They are too many to be outliers, and were "
-            "kept."
+            f"{len(kept):,} rows lie {reach} robust standard deviations out in {listing(names)}. "
+            "So many are a heavy tail, and were kept."
         )
         notices.append(Notice("heavy-tails", message, names))
     if len(notices) == len(samples.notices):

@@ -5,7 +5,7 @@ distribution cannot tell which. So a scale is judged by how well the other colum
 
 A logarithm also tames skewed noise, which improves the fit a little even where the relations were straight.
 If it is truly the linear scale, the improvement is larger, by an amount that follows from how much it bends
-the column. So a scale must deliver a good part of that amount.
+the column. So a scale must deliver a good part of that amount, and remove most of the skew.
 """
 
 from collections.abc import Sequence
@@ -26,14 +26,15 @@ _RECORDED, _ROOT, _LOG = range(3)
 
 
 def with_binary_marked(samples: Samples) -> Samples:
-    """Mark the columns that hold two values, the same in both tables."""
+    """Mark the columns that hold two whole numbers, the same in both tables."""
     if samples.rows is None or samples.options.get("transform") == "none":
         return samples
     head = np.sort(np.vstack([rows[:20] for rows in samples.rows]), axis=0)
     names = []
     for k in np.flatnonzero(np.sum(np.diff(head, axis=0) > 0, axis=0) < 2):
         cells = np.concatenate([rows[:, k] for rows in samples.rows])
-        if not ((cells > np.nanmin(cells)) & (cells < np.nanmax(cells))).any():
+        low, high = np.nanmin(cells), np.nanmax(cells)
+        if low % 1 == high % 1 == 0 and not ((cells > low) & (cells < high)).any():
             names.append(samples.variables[k])
     if not names:
         return samples
@@ -122,14 +123,18 @@ def _best(versions: Sequence[Floats], free: Flags) -> Indices:
     """All free columns take the scale that suits them together. Then each may leave it, on good evidence."""
     rows = sum(table.shape[1] for table in versions)
     found, owed = np.sum([_merits(table) for table in versions], axis=0)
+    skews = np.mean([abs(np.mean(table * table * table, axis=1)) for table in versions], axis=0)
+    evens = skews <= GUIDED.prepare.skew_left * skews[_RECORDED]
+    evens[_RECORDED] = True
     delivers = found - owed - np.log(rows) * np.sqrt(free.sum()) > found[_RECORDED]
+    delivers &= evens[:, free].mean(axis=1) >= 0.5
     choice = np.where(free, np.argmax(np.where(delivers, found, found[_RECORDED])), _RECORDED)
     for _ in range(2):
         found, owed, variances = np.sum([_own_merits(table, choice) for table in versions], axis=0)
         present = np.take_along_axis(found, choice[None], axis=0)
         needed = GUIDED.prepare.scale_errors * np.sqrt(variances) + np.log(rows)
         better = found > present + np.maximum(needed, GUIDED.prepare.own_scale_gain * present)
-        better &= free & (found - owed >= found[_RECORDED])
+        better &= free & evens & (found - owed >= found[_RECORDED])
         if not better.any():
             break
         choice = np.where(better.any(axis=0), np.where(better, found, -np.inf).argmax(axis=0), choice)

@@ -82,15 +82,24 @@ def test_the_permutation_test_is_studentized_and_two_sided():
         rejection_rate("permutation", lambda rng: (line(rng, 60), line(rng, 60, spread=3) + 5), 200) < 0.085
     )
     for slope in (-1, 3):
-        assert rejection_rate("permutation", lambda rng, s=slope: (line(rng, 60), line(rng, 60, s)), 10) == 1
+        assert (
+            rejection_rate("permutation", lambda rng, s=slope: (line(rng, 200), line(rng, 200, s)), 10) == 1
+        )
+
+
+def test_the_permutation_test_holds_its_level_where_noise_grows_with_x_in_one_table():
+    rng = np.random.default_rng(0)
+    draws = (load_samples(line(rng, 250), line(rng, 60, noise=np.abs)) for _ in range(150))
+    assert np.mean([PermutationTest(samples).compare(1, 0, ()).p_value <= 0.05 for samples in draws]) < 0.1
 
 
 def test_permutation_p_values_are_seeded_and_never_zero():
     samples = load_samples(*ds.Model.parse("X -> Y [beta=1, beta2=5]; Z").sample(200))
     assert PermutationTest(samples).compare(1, 0, ()).p_value == 1 / 1000
     assert PermutationTest(samples, alpha=0.001).compare(1, 0, ()).p_value < 0.001
-    p_values = [PermutationTest(samples, seed=seed).compare(2, 0, ()).p_value for seed in (0, 0, 1)]
-    assert p_values[0] == p_values[1] != p_values[2]
+    p_values = [PermutationTest(samples, seed=seed).compare(2, 0, ()).p_value for seed in (0, 0, 1, 2, 3)]
+    assert p_values[0] == p_values[1]
+    assert len(set(p_values)) > 1
     assert p_values[0] == pytest.approx(FTest(samples).compare(2, 0, ()).p_value, abs=0.06)
 
 

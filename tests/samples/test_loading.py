@@ -173,7 +173,7 @@ def test_constant_and_empty_columns_are_left_out_and_cost_no_rows():
     assert_holds(samples, A, B)
     empty, constant, moved = samples.notices
     assert (empty.variables, constant.variables, moved.variables) == (("gap",), tuple(same), ("flag",))
-    assert "differs" in moved.message
+    assert moved.kind == "settings"
 
 
 def test_a_column_that_is_constant_once_rows_are_dropped():

@@ -96,7 +96,8 @@ def search_graph(
         conflicts=pattern.conflicts,
         notices=graph.notices
         + _cap_notices(search.largest_set, len(names), options)
-        + _power_notices(subject),
+        + _power_notices(subject)
+        + _assumption_notices(subject, settings),
     )
 
 
@@ -132,3 +133,13 @@ def _power_notices(subject: Subject) -> tuple[Notice, ...]:
         "removes its edge. A missing edge says little."
     )
     return (Notice("few-rows", message),)
+
+
+def _assumption_notices(subject: Subject, settings: Mapping[str, Any]) -> tuple[Notice, ...]:
+    if not isinstance(subject, Samples):
+        return ()
+    from diffsep.samples.assumptions import broken_assumptions
+
+    return broken_assumptions(
+        subject, is_linear=settings.get("estimator") not in ("knn", "discrete", "mixed")
+    )

@@ -75,7 +75,7 @@ class EdgeTests:
         self.memory: dict[Arrow, Change] = {}
         self.curved: list[Arrow] = []
         for (a, b), change in self._tested.items():
-            if change.adjusted_p_value > alpha or self._is_mirror(a, b):
+            if change.adjusted_p_value > alpha or self._is_mirror(a, b) or self._are_unrelated(a, b, change):
                 continue
             is_own = self._present.get(a) == b
             if b not in self._binary and is_curved(b)[self._parents[b].index(a)]:
@@ -83,11 +83,6 @@ class EdgeTests:
             else:
                 (self.memory if is_own else self.confirmed)[a, b] = change
         self._equalisers = self._find_equalisers(self.confirmed)
-        # A curve misleads the order near it, so there an edge must hold under other conditioning sets too.
-        bent = {variable for arrow in self.curved for variable in arrow}
-        for arrow in [arrow for arrow in self._equalisers if not bent.isdisjoint(arrow)]:
-            del self.confirmed[arrow]
-            self.curved.append(arrow)
 
     def evidence(self, source: int, target: int, directed: bool) -> Evidence:
         """An undirected edge is given as it was tested. The reverse regression need not have changed."""
@@ -126,6 +121,19 @@ class EdgeTests:
         regressors = tuple(sorted([regressor, *given]))
         fit = self._log_odds if response in self._binary and not linear else self._linear
         return fit(response, regressors)[regressors.index(regressor)]
+
+    def _are_unrelated(self, parent: int, child: int, change: Change) -> bool:
+        """Whether the pair is plainly uncorrelated in both tables.
+
+        A direct effect would then have to be cancelled exactly, twice. Far more likely, the order has put a
+        common effect of the two among the child's parents.
+        """
+        if child in self._binary or len(self._parents[child]) < 2:
+            return False
+        fits = regress(self._moments, [(child, parent)])
+        slopes, errors = abs(fits.slopes.ravel()), GUIDED.confirm.least_z * np.sqrt(fits.variances.ravel())
+        size = abs(change.contrast.second - change.contrast.first)
+        return bool((slopes < errors).all() and (errors < size).all() and slopes.sum() < size / 4)
 
     def _is_mirror(self, lagged: int, child: int) -> bool:
         """Whether a lagged effect changed only as autocorrelated noise makes it.

@@ -9,7 +9,7 @@ import numpy as np
 from diffsep.arrays import Floats, Indices
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.confirmation.curvature import explained_by_curvature
-from diffsep.regression.dependence import group_sums, serial_inflation
+from diffsep.regression.dependence import group_sums, serial_inflation, stretch_variances
 from diffsep.regression.least_squares import regress
 from diffsep.regression.logistic import logistic_fit
 from diffsep.regression.robust import Contrast, RobustFit, corrected_fit, robust_fit, unevenness
@@ -171,7 +171,14 @@ def _contrasts(blocks: Sequence[_Block], fit_of: Callable[[_Block], RobustFit]) 
         widening, degrees = _widening(fit.influence, block)
         # The covariates' effects were fitted too, which shrank the residuals.
         widening *= (spare + len(block.covariates)) / spare
-        sides.append((fit.slopes, fit.variances * widening, np.minimum(degrees, spare)))
+        variances, degrees = fit.variances * widening, np.minimum(degrees, spare)
+        if block.table.steps is not None and block.errors is None and fit_of is _linear_fit:
+            # A slope that rests on one jump, or one episode, leaves no large residual to show it.
+            by_stretch = stretch_variances(block.cells, GUIDED.confirm.stretches)
+            unstable = by_stretch > GUIDED.confirm.unstable * variances
+            variances = np.where(unstable, by_stretch, variances)
+            degrees = np.where(unstable, np.minimum(degrees, GUIDED.confirm.stretches - 1), degrees)
+        sides.append((fit.slopes, variances, degrees))
     return [Contrast.of(*each) for each in np.array(sides).T.tolist()]
 
 
