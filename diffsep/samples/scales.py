@@ -45,7 +45,11 @@ def with_binary_marked(samples: Samples) -> Samples:
 
 def on_chosen_scales(samples: Samples) -> Samples:
     """Put skewed columns on the scale, shared by both tables, that fits best."""
-    choice, offsets = choose_scales(samples)
+    return on_scales(samples, *choose_scales(samples))
+
+
+def on_scales(samples: Samples, choice: Indices, offsets: Floats) -> Samples:
+    """Put the columns on scales that `choose_scales` gave."""
     if not choice.any():
         return samples
     environments = []

@@ -24,10 +24,13 @@ from diffsep.samples.scales import on_chosen_scales, with_binary_marked
 from diffsep.samples.series import timed, with_lags, with_memory_weighed
 
 
-def prepare(samples: Samples, *, keep_outliers: bool) -> tuple[Samples, Samples]:
+def prepare(
+    samples: Samples, *, keep_outliers: bool, scaled: Callable[[Samples], Samples] | None = None
+) -> tuple[Samples, Samples]:
     """A description of every variable, for the result; and the rows and columns that can be fitted.
 
-    If the second says that it cannot be fitted, a notice gives the cause.
+    If the second says that it cannot be fitted, a notice gives the cause. A survey chooses the scales once
+    for all its conditions, and gives the step that applies them as `scaled`.
     """
     if samples.is_prepared:  # a subsample, whose columns may have become flat
         fitted = _through(samples, without_flat_columns, with_stand_ins)
@@ -39,7 +42,8 @@ def prepare(samples: Samples, *, keep_outliers: bool) -> tuple[Samples, Samples]
             timed,
             without_flat_columns,
             without_related,
-            _on_scales,
+            with_binary_marked,
+            scaled or _on_scales,
         )
         if not keep_outliers and fitted.environments[0].errors is None:  # a count's score has no wild values
             fitted = _through(fitted, without_outliers, without_flat_columns)
@@ -57,7 +61,6 @@ def _through(samples: Samples, *steps: Callable[[Samples], Samples]) -> Samples:
 
 
 def _on_scales(samples: Samples) -> Samples:
-    samples = with_binary_marked(samples)
     counts = count_columns(samples)
     return as_log_rates(samples, counts) if counts.any() else on_chosen_scales(samples)
 

@@ -27,10 +27,12 @@ class Change(NamedTuple):
 
 
 class EdgeTests:
-    """Tests the suspects.
+    """Tests the suspects. A survey gives their `adjusted` p-values, as it has more tests to allow for.
 
     Attributes
     ----------
+    p_values
+        The suspects' p-values before any adjustment.
     confirmed
         The edges that pass.
     curved
@@ -39,7 +41,13 @@ class EdgeTests:
         Changed effects of a variable's own past. They are part of its mechanism, and are no edges.
     """
 
-    def __init__(self, samples: Samples, explanation: Explanation, alpha: float) -> None:
+    def __init__(
+        self,
+        samples: Samples,
+        explanation: Explanation,
+        alpha: float,
+        adjusted: Mapping[Arrow, float] | None = None,
+    ) -> None:
         names = samples.variables
         self._names, self._moments, self._parents = names, samples.moments, explanation.parents
         position = {name: index for index, name in enumerate(names)}
@@ -68,8 +76,13 @@ class EdgeTests:
         # The score chose the suspects among all pairs in either direction, so all of those count as tested.
         sources = len(names) - len(barred)
         targets = sources - len(self._present.keys() - barred)
-        adjusted = benjamini_hochberg(p_values, targets * (sources - 1))
-        self._tested = dict(zip(suspects, map(Change, contrasts, adjusted.tolist()), strict=True))
+        self.p_values = dict(zip(suspects, p_values, strict=True))
+        if adjusted is None:
+            own = benjamini_hochberg(p_values, targets * (sources - 1))
+            adjusted = dict(zip(suspects, own.tolist(), strict=True))
+        self._tested = {
+            arrow: Change(each, adjusted[arrow]) for arrow, each in zip(suspects, contrasts, strict=True)
+        }
         is_curved = functools.cache(lambda child: tests.explained_by_curvature(child, self._parents[child]))
         self.confirmed: dict[Arrow, Change] = {}
         self.memory: dict[Arrow, Change] = {}
