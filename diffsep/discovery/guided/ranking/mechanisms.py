@@ -16,7 +16,6 @@ from diffsep.discovery.guided.ranking.findings import Finding, spread_size
 from diffsep.discovery.guided.ranking.margins import burst_findings, column_findings, incident_findings
 from diffsep.discovery.guided.ranking.regressions import Regressions
 from diffsep.discovery.result import Mechanism
-from diffsep.errors import listing
 from diffsep.regression.multiplicity import benjamini_hochberg
 from diffsep.samples.samples import Samples
 
@@ -101,8 +100,7 @@ def _structural(samples: Samples, columns: Columns | None) -> Iterator[Finding]:
     size = spread_size((1, 0))
     for notice in samples.notices:
         for name in notice.variables if notice.kind == "related-in-one" else ():
-            others = listing((other for other in notice.variables if other != name), 3)
-            yield Finding(name, "relation", f"exactly related to {others} in one table only", size)
+            yield Finding(name, "relation", "exactly related to others in one table only", size)
     if columns is None:
         for name, side in samples.fixed.items():
             if name not in samples.entangled:
