@@ -6,10 +6,12 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from diffsep.arrays import Floats
 from diffsep.errors import TableError, option, require_whole
+from diffsep.tables.cells import numbers_in
 from diffsep.tables.names import name_of
 from diffsep.tables.table import Table, default_names, stacked
 
@@ -82,10 +84,10 @@ def with_matrices(tables: Sequence[Table], sizes: Any) -> list[Table]:
             )
         return list(tables)
     if not found or len(sizes) > len(found):
-        plain = next((table for k, table in enumerate(tables) if k not in found), tables[0])
+        plain = [table.title for k, table in enumerate(tables) if k not in found]
+        cause = f"There is none in {' or '.join(plain)}." if plain else "There are too many numbers."
         raise TableError(
-            f"{option('covariance')} needs a square or triangular matrix for each number, and {plain.title} "
-            "is none."
+            f"{option('covariance')} needs a square or triangular matrix for each number. {cause}"
         )
     result = list(tables)
     for (k, (matrix, names)), n in zip(found.items(), cycle(sizes)):
@@ -99,10 +101,20 @@ def _matrix_in(table: Table, is_expected: bool) -> tuple[Floats, list[str]] | No
     """The numeric columns and their names, if they are a symmetric matrix or one triangle of it."""
     if table.summary is not None or not 2 <= table.n <= len(table.names) <= table.n + 1:
         return None
-    positions = [k for k in range(len(table.names)) if table.is_numeric(k)][-table.n :]
-    if len(positions) < table.n:
+    positions = range(len(table.names) - table.n, len(table.names))
+    try:
+        columns = [table.column(k) if table.is_numeric(k) else numbers_in(table, k, None) for k in positions]
+    except TableError:
+        if is_expected:
+            raise
         return None
-    matrix = stacked([table.column(k) for k in positions], table.n)
+    if any(column is None for column in columns):
+        return None
+    matrix, names = stacked(columns, table.n), [table.names[k] for k in positions]
+    labels = table.column(0) if positions[0] else table.ids
+    rows = [] if labels is None else list(map(name_of, labels))
+    if len(set(rows)) == table.n and set(rows) == set(names):  # the rows may be in another order
+        matrix = matrix[pd.Index(rows).get_indexer(pd.Index(names))]
     for half in (matrix, matrix.T):
         upper = half[np.triu_indices(table.n, 1)]
         if np.isnan(upper).all() or (table.n > 2 and not upper.any()):
@@ -112,4 +124,4 @@ def _matrix_in(table: Table, is_expected: bool) -> tuple[Floats, list[str]] | No
         bound = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
         fits = (abs(matrix - matrix.T) <= _ROUNDING * bound) & (abs(matrix) <= (1 + _ROUNDING) * bound)
     is_matrix = fits.all() and (np.diag(matrix) > 0).all() and np.ptp(matrix) > 0
-    return (matrix, [table.names[k] for k in positions]) if is_expected or is_matrix else None
+    return (matrix, names) if is_expected or is_matrix else None

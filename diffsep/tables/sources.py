@@ -61,8 +61,10 @@ def read_tables(first: Any, second: Any, options: TableOptions) -> tuple[Table, 
         tables.append(table)
     if "layer" in options and not any(n.kind == "layer" for table in tables for n in table.notices):
         raise OptionError(f"{option('layer')} is for AnnData, and none was given.")
-    tables = with_matrices(tables, options.get("covariance"))
-    tables = [transposed(table) if flip else without_summaries(table) for table in tables]
+    tables = with_matrices(
+        tables if flip else list(map(without_summaries, tables)), options.get("covariance")
+    )
+    tables = list(map(transposed, tables)) if flip else tables
     if by is not None:
         return split(tables[0], by, options.get("groups"))
     if tables[0].label == tables[1].label:

@@ -39,6 +39,7 @@ MATRICES = {
     "square": lambda matrix: matrix.to_csv(),
     "no row names": lambda matrix: matrix.to_csv(index=False),
     "named first column": lambda matrix: matrix.to_csv(index_label="variable"),
+    "other order of rows": lambda matrix: matrix[::-1].to_csv(),
     "lower": lambda matrix: lower(matrix).to_csv(),
     "upper": lambda matrix: lower(matrix).T.to_csv(),
     "zeros above": lambda matrix: lower(matrix).fillna(0).to_csv(),
@@ -60,7 +61,7 @@ def test_covariances_on_the_command_line(cli, saved):
     paths = [saved(frame.cov().to_csv(), f"{k}.csv") for k, frame in enumerate(tables)]
     assert "1 changed edge" in cli("discover", *paths, "--covariance", 300).out
     assert "ds.Covariance" in refusal(*(frame.corr() for frame in tables))
-    assert "is none" in refusal(*tables, covariance=300)
+    assert "There is none" in refusal(*tables, covariance=300)
 
 
 @pytest.mark.parametrize(
