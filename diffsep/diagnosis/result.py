@@ -38,11 +38,13 @@ def coefficient_name(response: str, regressor: str, given: tuple[str, ...]) -> s
 
 
 def outside_assumptions(model: Model) -> tuple[str, ...]:
-    """A sentence if the paper's assumptions exclude the model, so that a disagreement is not its fault."""
-    nodes = model.nodes.values()
-    breaches = ["changed noise"] * any(node.noise_changed for node in nodes)
-    breaches += ["latent nodes"] * any(node.latent for node in nodes)
+    """Sentences on what the paper excludes, so that a disagreement is not taken for its fault."""
+    nodes, sentences = model.nodes.values(), []
+    breaches = ["latent nodes"] * any(node.latent for node in nodes)
     breaches += ["correlated noises"] * bool(model.covariances)
     breaches += ["two causal orders"] * (not model.shares_order)
-    sentence = f"The model has {' and '.join(breaches)}, which the paper's assumptions exclude."
-    return (sentence,) if breaches else ()
+    if breaches:
+        sentences.append(f"The model has {' and '.join(breaches)}, which the paper's assumptions exclude.")
+    if any(node.noise_changed for node in nodes):
+        sentences.append("The model has changed noise, which the paper's Proposition 2 excludes.")
+    return tuple(sentences)

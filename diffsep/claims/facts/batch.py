@@ -1,10 +1,12 @@
 """Facts about a batch of structures, from the bit-set engines."""
 
 import copy
+import functools
 from typing import Self
 
 import numpy as np
 
+from diffsep.arrays import Flags
 from diffsep.claims.facts import kernels
 from diffsep.claims.facts.algebra import equal_bits
 from diffsep.claims.facts.bits import Bits, from_flags
@@ -148,15 +150,18 @@ class BatchFacts(Facts):
         return self._graphs.environments[graph - 1] if graph else self._graphs.union
 
     def _table(self, env: int) -> Adjacency:
-        """The edges of G1 or G2, or with 0 those of D and on the diagonal the changed noises."""
-        space = self.space
-        table = [[0] * space.width for _ in range(space.width)]
-        for (u, v), options, digits in zip(space.ends, space.slots, self._digits, strict=True):
-            for source, target in {(u, v), (v, u)}:
-                flags = [
-                    not env and is_change(option) if u == v else (source, target) in space.arrows(option, env)
-                    for option in options
-                ]
-                if any(flags):
-                    table[source][target] = from_flags(np.array(flags).take(digits))
+        table = [[0] * self.space.width for _ in range(self.space.width)]
+        for slot, source, target, flags in _entries(self.space, env):
+            table[source][target] = from_flags(flags.take(self._digits[slot]))
         return table
+
+
+@functools.lru_cache(64)
+def _entries(space: Space, env: int) -> list[tuple[int, int, int, Flags]]:
+    """Which options of a slot give an edge to G1 or G2. With 0, to D, or on the diagonal a changed noise."""
+    entries = []
+    for slot, ((u, v), options) in enumerate(zip(space.ends, space.slots, strict=True)):
+        for arrow in {(u, v), (v, u)}:
+            flags = [not env and is_change(o) if u == v else arrow in space.arrows(o, env) for o in options]
+            entries += [(slot, *arrow, np.array(flags))] * any(flags)
+    return entries

@@ -11,6 +11,7 @@ from diffsep.claims.facts.bits import Bits, union
 from diffsep.separation.reading import Reading
 
 Adjacency = list[list[Bits]]
+Marks = tuple[list[Bits], list[Bits], list[tuple[Bits, Bits]]]  # as a collider, a non-collider, an end
 
 
 class Graph:
@@ -74,6 +75,7 @@ class GraphFacts:
         strictly = [union(below[u] & edge for u, edge in self.union.parents[v]) for v in self.nodes]
         self._below_target = strictly if reading.strict_ancestors else below
         self._unseparated: dict[tuple[int, int], list[Bits]] = {}
+        self._marked: dict[int, Marks] = {}
         self._joined: dict[int, list[Bits]] = {}
         self._fed: dict[tuple[Graph, int, int], list[Bits]] = {}
 
@@ -99,12 +101,7 @@ class GraphFacts:
         extended together, as the structures in which one is active, and those in which one is relevant too.
         """
         opened = [union(row[z] for z in members(given)) for row in graph.reaches]
-        # What makes a path relevant at each node, by its role. An end has two: left by a tail, or entered.
-        as_collider = [self._below_target[v] | self._clause_1(v, given) for v in self.nodes]
-        as_non_collider = [self._below_target[v] | self._clause_2(v, given) for v in self.nodes]
-        joined = [self._clause_2(v, given) if self.reading.endpoints else 0 for v in self.nodes]
-        as_end = [(joined[v], joined[v] | self._clause_3(v, given)) for v in self.nodes]
-
+        as_collider, as_non_collider, as_end = self._marks(given)
         steps = [
             [(u, edge, True, self.differs[u][v]) for u, edge in graph.parents[v]]
             + [(w, edge, False, self.differs[v][w]) for w, edge in graph.children[v]]
@@ -131,6 +128,17 @@ class GraphFacts:
                         )
             paths = longer
         return found
+
+    def _marks(self, given: int) -> Marks:
+        """What makes a path relevant at each node, by its role. An end is left by a tail, or entered."""
+        if given not in self._marked:
+            joined = [self._clause_2(v, given) if self.reading.endpoints else 0 for v in self.nodes]
+            self._marked[given] = (
+                [self._below_target[v] | self._clause_1(v, given) for v in self.nodes],
+                [self._below_target[v] | self._clause_2(v, given) for v in self.nodes],
+                [(joined[v], joined[v] | self._clause_3(v, given)) for v in self.nodes],
+            )
+        return self._marked[given]
 
     def _clause_1(self, collider: int, given: int) -> Bits:
         """The collider has a descendant that is a target in the set."""

@@ -90,7 +90,7 @@ class ModelFacts(Facts):
     def equal(self, measure: str, x: int, y: int, given: int) -> bool:
         if self._symbolic or measure in ("effect", "precision"):
             first, second = self._expressions(measure, x, y, given)
-            return bool(first == second or (first - second).cancel() == 0)
+            return _is_identity(first, second)
         if measure == "covariance":
             first, second = (matrix[x, y] for matrix in self._oracle.partial_covariances(members(given)))
         else:
@@ -129,7 +129,7 @@ class ModelFacts(Facts):
             return output
         measure, rule = ALGORITHMS[algorithm]
         run = ds.ldiffpc if measure == "coefficient" else ds.idi
-        return output_of([(run(self._model, colliders=rule), 1)], self.variables)
+        return output_of(run(self._model, colliders=rule), self.variables)
 
     @cached_property
     def identification(self) -> DifferenceGraph:
@@ -160,3 +160,15 @@ def space_around(model: Model) -> Space:
         hidden=len(model.graphical.nodes) - len(model.variables),
         two_orders=not model.shares_order,
     )
+
+
+def _is_identity(first: Any, second: Any) -> bool:
+    """Two rational functions that differ at one point differ. That spares most of sympy's slow cancelling."""
+    if first == second:
+        return True
+    import sympy
+
+    symbols = sorted(first.free_symbols | second.free_symbols, key=str)
+    point = {symbol: sympy.Integer(index + 2) for index, symbol in enumerate(symbols)}
+    gap = first.xreplace(point) - second.xreplace(point)
+    return not (gap.is_Rational and gap != 0) and bool((first - second).cancel() == 0)

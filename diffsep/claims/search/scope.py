@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import Literal, TypedDict
 
@@ -50,7 +50,7 @@ class Scope:
 
     @cached_property
     def space(self) -> Space:
-        return Space(
+        return _shared_space(
             self.nodes,
             self.kinds,
             self.changed_noise,
@@ -114,9 +114,7 @@ class Scope:
             if self.coefficients
             else "generic equality"
         )
-        parts.append(
-            "noise may change, which the papers exclude" if self.changed_noise else "unchanged noise"
-        )
+        parts.append("noise may change" if self.changed_noise else "unchanged noise")
         return "; ".join([*parts, f"{self.reading} reading."])
 
 
@@ -216,3 +214,7 @@ def _numbers(coefficients: Iterable[object] | None) -> tuple[Fraction, ...]:
             f"{MAX_COEFFICIENT_HEIGHT:,}."
         )
     return tuple(sorted(values, key=lambda value: (value.denominator, value < 0, abs(value))))
+
+
+# Shrinking makes many scopes with the same space, whose slots are then listed once.
+_shared_space = lru_cache(16)(Space)

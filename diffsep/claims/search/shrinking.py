@@ -40,7 +40,7 @@ def violating_model(claim: Claim, specimen: Specimen, scope: Scope) -> Model:
 def _shrunk(claim: Claim, specimen: Specimen, scope: Scope) -> Specimen:
     """Step to the smallest neighbour that still violates the claim, until there is none."""
     while True:
-        for space, candidates in _neighbourhoods(replace(scope.space, nodes=specimen.nodes), specimen.digits):
+        for space, candidates in _neighbourhoods(replace(scope, nodes=specimen.nodes), specimen.digits):
             digits = space.admitted(np.array(candidates, np.uint8).T)
             better = tally_batch([claim], replace(scope, nodes=space.nodes), digits)[0].smallest
             if better is not None and better < specimen:
@@ -50,9 +50,9 @@ def _shrunk(claim: Claim, specimen: Specimen, scope: Scope) -> Specimen:
             return specimen
 
 
-def _neighbourhoods(space: Space, structure: Structure) -> Iterator[tuple[Space, list[Structure]]]:
+def _neighbourhoods(scope: Scope, structure: Structure) -> Iterator[tuple[Space, list[Structure]]]:
     """One node fewer; one slot changed; and last both, which can bridge the node that was dropped."""
-    smaller = replace(space, nodes=space.nodes - 1)
+    space, smaller = scope.space, replace(scope, nodes=scope.nodes - 1).space
     dropped = [
         tuple(digit for digit, ends in zip(structure, space.ends, strict=True) if node not in ends)
         for node in range(space.hidden, space.width)

@@ -7,10 +7,10 @@ the others wait for another run. So a predicate runs once for each distinct seri
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
 from itertools import combinations, permutations
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from diffsep.errors import ModelError, require_choice
 from diffsep.model.model import Given, Model, check_environment
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from diffsep.discovery.options import ColliderRule
     from diffsep.separation.reading import Reading
 
-Answer = TypeVar("Answer")
 Names = tuple[str, ...]
 # The name of a built-in algorithm, or a function from an `Oracle` to a graph.
 Algorithm = str | Callable[[Any], object]
@@ -43,6 +42,8 @@ class Case:
 
     Their result must follow from the answers alone: they should keep no state and draw no random numbers.
     """
+
+    __slots__ = ("_facts", "_waiting", "members")
 
     def __init__(self, facts: Facts, members: Bits, waiting: list[Bits]) -> None:
         self._facts, self._waiting = facts, waiting
@@ -197,13 +198,16 @@ class Case:
         return not self.always(lambda other: not _boolean(predicate(other)))
 
     def _positions(self, names: Names, given: Given = ()) -> tuple[int, ...]:
-        hashable = given if given is None or isinstance(given, str) else tuple(given)
+        hashable = given if given is None or isinstance(given, (tuple, str)) else tuple(given)
         return _positions(self._facts.variables, names, hashable)
 
     def _ask(self, *question: Hashable) -> bool:
-        return self._split(self._facts.answer(question))
+        known = self._facts.answers.get(question)
+        return self._split(self._facts.answer(question) if known is None else known)
 
     def _split(self, yes: Bits) -> bool:
+        if not yes:
+            return False
         yes &= self.members
         if yes and yes != self.members:
             self._waiting.append(self.members ^ yes)
@@ -211,28 +215,40 @@ class Case:
         return bool(yes)
 
 
-def where(predicate: Callable[[Case], object], facts: Facts, among: Bits) -> Bits:
+def where(predicate: Callable[..., object], facts: Facts, among: Bits, *arguments: object) -> Bits:
     """The structures `among` these in which a predicate is true."""
     true = 0
-    for answer, members in answers(lambda case: _boolean(predicate(case)), facts, among):
-        true |= members if answer else 0
+
+    def note(answer: object, members: Bits) -> None:
+        nonlocal true
+        if answer is True or (answer is not False and _boolean(answer)):
+            true |= members
+
+    run_on(predicate, facts, among, note, *arguments)
     return true
 
 
-def answers(function: Callable[[Case], Answer], facts: Facts, among: Bits) -> Iterator[tuple[Answer, Bits]]:
-    """Run a function once for each distinct series of answers. Each result comes with its structures."""
-    waiting = [among] if among else []
-    while waiting:
-        case = Case(facts, waiting.pop(), waiting)
-        outer = default_reading.set(facts.reading)  # for public functions that are called on `case.model`
-        try:
-            answer = function(case)
-        except Exception as error:
-            vars(error).setdefault("failed_in", case.model)  # for the claim's message
-            raise
-        finally:
-            default_reading.reset(outer)
-        yield answer, case.members
+def run_on(
+    function: Callable[..., Any],
+    facts: Facts,
+    among: Bits,
+    note: Callable[[Any, Bits], None],
+    *arguments: object,
+) -> None:
+    """Run a function of a case once for each distinct series of answers, and `note` each result."""
+    if not among:
+        return
+    waiting = [among]
+    outer = default_reading.set(facts.reading)  # for public functions that are called on `case.model`
+    try:
+        while waiting:
+            case = Case(facts, waiting.pop(), waiting)
+            note(function(case, *arguments), case.members)
+    except Exception as error:
+        vars(error).setdefault("failed_in", case.model)  # for the claim's message
+        raise
+    finally:
+        default_reading.reset(outer)
 
 
 def check_algorithm_name(algorithm: Algorithm) -> None:

@@ -147,7 +147,7 @@ class Claim:
     def _where(self, predicate: Predicate, place: Place, facts: Facts, among: Bits) -> Bits:
         arguments = place.arguments
         try:
-            return where(lambda case: predicate(case, *arguments), facts, among)
+            return where(predicate, facts, among, *arguments)
         except PredicateError:
             raise
         except Exception as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from diffsep.algebra.oracle import ExactOracle
 from diffsep.claims.facts.outputs import Output
-from diffsep.claims.statements.case import Case, Names, answers
+from diffsep.claims.statements.case import Case, Names, run_on
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.equality.protocol import Comparison, EqualityTest
 from diffsep.errors import OptionError
@@ -80,20 +80,24 @@ class Oracle(EqualityTest):
 
 def run_algorithm(algorithm: Callable[[Oracle], object], facts: Facts) -> Output:
     """Run it once for each distinct series of answers."""
+    arcs = dict.fromkeys(permutations(facts.variables, 2), 0)
 
-    def run(case: Case) -> list[tuple[str, str]]:
-        return list(_arcs(algorithm(Oracle(case)), case.variables))
+    def note(graph: object, members: Bits) -> None:
+        for arc in _arcs(graph, facts.variables):
+            arcs[arc] |= members
 
-    return output_of(answers(run, facts, facts.everyone), facts.variables)
+    run_on(lambda case: algorithm(Oracle(case)), facts, facts.everyone, note)
+    return _output(arcs, facts.variables)
 
 
-def output_of(graphs: Iterable[tuple[Any, Bits]], variables: Names) -> Output:
-    """From graphs, each with the structures that give it."""
+def output_of(graph: DifferenceGraph, variables: Names) -> Output:
+    """The output for a single model."""
+    return _output(dict.fromkeys(_arcs(graph, variables), 1), variables)
+
+
+def _output(named: dict[tuple[str, str], Bits], variables: Names) -> Output:
     nodes = range(len(variables))
-    arcs = dict.fromkeys(permutations(nodes, 2), 0)
-    for graph, members in graphs:
-        for source, target in _arcs(graph, variables):
-            arcs[variables.index(source), variables.index(target)] |= members
+    arcs = {(x, y): named.get((variables[x], variables[y]), 0) for x, y in permutations(nodes, 2)}
     joined = {(x, y): arcs[x, y] | arcs[y, x] for x, y in combinations(nodes, 2)}
     return Output(joined, {(x, y): bits & ~arcs[y, x] for (x, y), bits in arcs.items()})
 
