@@ -41,5 +41,8 @@ if __name__ == "__main__":
     assert trial["naive"].verdict == "refuted"
     assert len(trial["naive"].witness.model.nodes) == 2
     assert trial["repaired"].verdict == "holds-in-scope"
-    assert ds.check(repaired, search="random", nodes=7, samples=500)["repaired"].violations == 0
+    assert (
+        ds.check(repaired, search="random", nodes=7, samples=500, namings="causal")["repaired"].violations
+        == 0
+    )
     assert ds.check(repaired, search="coefficients", changed_noise=True)["repaired"].violations == 0

@@ -38,7 +38,7 @@ def identify(model: Model) -> DifferenceGraph:
     ModelError
         If the model has latent nodes, correlated noises or two causal orders.
     LimitError
-        If very many arrows are open in a very large model.
+        If hundreds of densely joined nodes have all their edges and noises changed.
 
     Examples
     --------

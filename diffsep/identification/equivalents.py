@@ -11,7 +11,7 @@ from diffsep.algebra.oracle import ExactOracle
 from diffsep.errors import LimitError, ModelError, OptionError, require_whole
 from diffsep.identification.orders import Arrows, Orders
 from diffsep.model.model import Model
-from diffsep.model.parts import Edge, edge_between, node_with
+from diffsep.model.parts import Edge, edge_between
 from diffsep.model.questions import on_any_model
 
 MAX_PARTS = 1_000_000  # nodes and edges, over all the models that are listed
@@ -37,7 +37,7 @@ def equivalents(
     Returns
     -------
     list of Model
-        With no `reversing`, the model itself comes first.
+        With no `reversing`, the model itself comes first, or else its structure.
 
     Raises
     ------
@@ -90,7 +90,9 @@ def reordered(model: Model, turned: Arrows) -> Model:
     for name in {end for arrow in turned for end in arrow}:
         parents = [edge.source for edge in shape.incoming[name]]
         (variance, *slopes), (variance2, *slopes2) = _regressions(model, name, parents)
-        nodes[name] = replace(node_with(name, variance, variance2), law=nodes[name].law)
+        nodes[name] = replace(
+            nodes[name], variances=(variance, variance2), noise_changed=variance != variance2
+        )
         edges[name] = tuple(filter(None, map(edge_between, parents, [name] * len(parents), slopes, slopes2)))
     return Model(nodes.values(), [edge for incoming in edges.values() for edge in incoming])
 

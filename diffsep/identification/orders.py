@@ -7,7 +7,9 @@ Such an order is built from its end, by removing one node after another. A node 
 while others go. So whether u can come after v is settled greedily: remove all that can go but v.
 """
 
-from collections.abc import Hashable, Iterator
+import functools
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
 
 from diffsep.errors import LimitError, ModelError
 from diffsep.graphs.reachability import closure
@@ -16,8 +18,9 @@ from diffsep.model.model import Model
 Arrow = tuple[str, str]
 Arrows = frozenset[Arrow]
 
-MAX_STEPS = 100_000_000  # looks at a neighbour, over all the greedy removals
-_STEPS_PER_NODE = 10
+# A step is one look-up within a comparison of two sets. A pass of a Python loop costs about 20.
+MAX_STEPS = 500_000_000
+_STEPS_PER_PASS = 20
 
 
 class Orders:
@@ -27,7 +30,6 @@ class Orders:
         _check_scope(model)
         self._model, self._steps = model, 0
         self._parents, self._children = model.graph()
-        self._edges = [(edge.source, edge.target) for edge in model.edges]
         self._graphs = [model.graph(env) for env in (1, 2)]
         self._own_parents = [
             {name: set(found) for name, found in graph.parents.items()} for graph in self._graphs
@@ -37,29 +39,34 @@ class Orders:
             for graph in self._graphs
         ]
         signatures = {name: _signature(model, name) for name in model.nodes}
-        self._free = {
-            (u, v) for u, v in self._edges if signatures[u] == signatures[v] and not self._collides(u, v)
+        self._alike = {
+            (e.source, e.target) for e in model.edges if signatures[e.source] == signatures[e.target]
         }
+        self._is_free = functools.cache(self._may_turn)
 
     def reversing(self, source: str, target: str) -> Arrows | None:
         """An equivalent order that reverses this edge, or None if there is none."""
-        if (source, target) not in self._free:
+        if not self._is_free(source, target):
             return None
-        turned = self._removals(target, until=source)
-        return turned if (source, target) in turned else None
+        remaining, turned = set(ancestors := closure(self._parents, [target])), set[Arrow]()
+        for node in self._remove(remaining, ancestors, {target}):
+            turned.update((node, child) for child in self._children[node] if child in remaining)
+            if node == source:
+                return frozenset(turned)
+        return None
 
     def open_arrows(self) -> set[Arrow]:
         """The arrows of D that some equivalent order reverses."""
-        found: set[Arrow] = set()
-        candidates = self._free & self._model.difference
-        for target in reversed(self._model.order):
-            if any((u, target) in candidates and (u, target) not in found for u in self._parents[target]):
-                found |= self._removals(target) & candidates
-        return found
+        candidates = {arrow for arrow in self._alike & self._model.difference if self._is_free(*arrow)}
+        heads = {target for _, target in candidates}
+        targets = [name for name in self._model.order if name in heads]
+        ancestors = closure(self._parents, targets)
+        return candidates.intersection(self._reversible(targets, set(ancestors), ancestors))
 
     def around(self, start: Arrows, keeping: Arrow | None = None) -> Iterator[Arrows]:
         """Every equivalent order that agrees with `start` on `keeping`, by reversing covered edges."""
-        seen, waiting, free = {start}, [start], sorted(self._free - {keeping})
+        seen, waiting = {start}, [start]
+        free = sorted(edge for edge in self._alike if edge != keeping and self._is_free(*edge))
         yield start
         for turned in waiting:
             for edge in free:
@@ -68,35 +75,60 @@ class Orders:
                     waiting.append(step)
                     yield step
 
-    def _collides(self, source: str, target: str) -> bool:
-        return any(
+    def _may_turn(self, source: str, target: str) -> bool:
+        """Whether the ends are alike, and the edge is in no unshielded collider."""
+        if (source, target) not in self._alike:
+            return False
+        self._spend(len(self._parents[target]))
+        return not any(
             source in parents[target] and not parents[target] <= neighbours[source]
             for parents, neighbours in zip(self._own_parents, self._neighbours, strict=True)
         )
 
-    def _removals(self, kept: str, until: str | None = None) -> Arrows:
-        """Remove all that can go while `kept` stays. Its non-ancestors go first, and reverse nothing."""
-        waiting = list(closure(self._parents, [kept]))
-        remaining, turned = set(waiting), list[Arrow]()
-        waiting.reverse()
-        self._steps += sum(_STEPS_PER_NODE + len(self._parents[node]) for node in waiting)
-        if self._steps > MAX_STEPS:
-            raise LimitError("Identification is past its limit of work: too many arrows may be open.")
-        while waiting and (until is None or until in remaining):
-            node = waiting.pop()
-            if node != kept and node in remaining and self._can_be_last(node, remaining):
+    def _reversible(
+        self, targets: list[str], remaining: set[str], released: Iterable[str]
+    ) -> Iterator[Arrow]:
+        """What can go while all the targets stay can go for each, so the two halves share that work."""
+        list(self._remove(remaining, released, set(targets)))
+        if len(targets) == 1:
+            yield from (
+                (parent, targets[0]) for parent in self._parents[targets[0]] if parent not in remaining
+            )
+        elif targets:
+            early, late = targets[: len(targets) // 2], targets[len(targets) // 2 :]
+            self._spend(len(remaining))
+            yield from self._reversible(early, remaining.copy(), late)
+            yield from self._reversible(late, remaining, early)
+
+    def _remove(self, remaining: set[str], candidates: Iterable[str], kept: set[str]) -> Iterator[str]:
+        """Take out of `remaining`, one by one, the candidates that can go and the nodes that this frees."""
+        waiting = deque(candidates)
+        is_waiting = set(waiting)
+        while waiting:
+            is_waiting.remove(node := waiting.popleft())
+            if node not in kept and self._can_be_last(node, remaining):
                 remaining.remove(node)
-                turned += [(node, child) for child in self._children[node] if child in remaining]
-                waiting += remaining.intersection((*self._parents[node], *self._children[node]))
-        return frozenset(turned)
+                yield node
+                near = (*self._parents[node], *self._children[node])
+                freed = [other for other in near if other in remaining and other not in is_waiting]
+                waiting += freed
+                is_waiting.update(freed)
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise LimitError(f"Identification is past its limit of {MAX_STEPS:,} steps.")
 
     def _can_be_last(self, node: str, remaining: set[str]) -> bool:
-        if any(child in remaining and (node, child) not in self._free for child in self._children[node]):
+        self._spend(_STEPS_PER_PASS * (1 + len(self._parents[node]) + len(self._children[node])))
+        if any(child in remaining and not self._is_free(node, child) for child in self._children[node]):
             return False
         for graph, neighbours in zip(self._graphs, self._neighbours, strict=True):
             around = neighbours[node] & remaining
-            if any(child in remaining and not around <= neighbours[child] for child in graph.children[node]):
-                return False
+            for child in filter(remaining.__contains__, graph.children[node]):
+                if not around <= neighbours[child]:
+                    return False
+                self._spend(len(around))
         return True
 
     def _is_covered(self, edge: Arrow, turned: Arrows) -> bool:
@@ -106,6 +138,7 @@ class Orders:
             kept = {u for u in self._parents[node] if (u, node) not in turned}
             return kept | {v for v in self._children[node] if (node, v) in turned}
 
+        self._spend(_STEPS_PER_PASS * sum(len(self._parents[end]) + len(self._children[end]) for end in edge))
         source, target = edge[::-1] if edge in turned else edge
         before, others = parents(source), parents(target) - {source}
         for neighbours in self._neighbours:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import graphlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from frozendict import frozendict
@@ -19,6 +17,7 @@ from diffsep.graphs.reachability import Dag, closure
 from diffsep.model import departures, generation, numbering, printing
 from diffsep.model.covariances import noise_factors, with_stand_ins
 from diffsep.model.examples import EXAMPLES
+from diffsep.model.ordering import causal_orders
 from diffsep.model.parts import ABSENT, ONES, ZEROS, Edge, Node, Unknown, check_size
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ class Model:
             repeated = [name for name, count in Counter(node.name for node in listed).items() if count > 1]
             raise ModelError(f"Two nodes have the same name: {listing(repeated)}.")
         self._graphs: dict[int, Dag] = {}
-        self._orders = self._causal_orders()
+        self._orders = causal_orders(self.graph, self.edges)
         self.shares_order = self._orders[0] is self._orders[1]
         for env in (1, 2) * bool(self.covariances):
             list(noise_factors(self.nodes, self.covariances, env))  # refuses what no noises can have
@@ -368,24 +367,6 @@ class Model:
         for edge in self.edges:
             groups[getattr(edge, end)].append(edge)
         return frozendict((name, tuple(group)) for name, group in groups.items())
-
-    def _causal_orders(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        try:
-            shared = tuple(graphlib.TopologicalSorter(self.graph().parents).static_order())
-        except graphlib.CycleError:
-            return self._own_order(1), self._own_order(2)
-        return shared, shared
-
-    def _own_order(self, env: int) -> tuple[str, ...]:
-        try:
-            return tuple(graphlib.TopologicalSorter(self.graph(env).parents).static_order())
-        except graphlib.CycleError as error:
-            cycle = error.args[1]
-            steps = set(pairwise(cycle))
-            line = max(edge.line or 0 for edge in self.edges if (edge.source, edge.target) in steps)
-            raise ModelError(
-                f"{f'Line {line}: ' if line else ''}{' -> '.join(cycle[:20])} is a cycle in G{env}."
-            ) from None
 
 
 ModelLike = Model | FilePath

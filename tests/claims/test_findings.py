@@ -25,8 +25,11 @@ def test_verdicts(nodes):
     for outcome in ds.check(nodes=nodes):
         row = rows[outcome.id]
         assert row[f"Violations, {nodes} nodes"] == f"{outcome.violations:,}"
+        assert row["Assumption"] == {"Under": "kept", "Without": "dropped"}.get(
+            outcome.statement.split()[0], ""
+        )
         if nodes > 3:
-            assert row["Verdict"] == outcome.verdict
+            assert outcome.wording.removeprefix("fails in ") in row["Verdict"].split()
             assert row["Smallest witness"] == (outcome.witness.model.notation if outcome.witness else "")
             assert row[f"Premise held, {nodes} nodes"] == f"{outcome.premise_held:,}"
 
@@ -36,3 +39,16 @@ def test_other_readings(reading):
     _, *cells = table("Reading")[str(reading)].items()
     trial = ds.check(dict(cells), reading=reading)
     assert [(outcome.id, f"{outcome.violations:,}") for outcome in trial] == cells
+
+
+@pytest.mark.parametrize(
+    ("column", "scope"),
+    [
+        ("Changed noise", {"changed_noise": True}),
+        pytest.param("One hidden cause", {"nodes": 4, "hidden": 1}, marks=pytest.mark.slow),
+        pytest.param("Two orders", {"two_orders": True}, marks=pytest.mark.slow),
+    ],
+)
+def test_wider_scopes(column, scope):
+    stated = {claim: row[column] for claim, row in table("Statement").items()}
+    assert stated == {outcome.id: f"{outcome.violations:,}" for outcome in ds.check(**scope)}

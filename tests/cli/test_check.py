@@ -145,5 +145,5 @@ def test_narrowing_options_reach_the_scope(cli):
     ).out
     assert json.loads(out)["scope"]["text"] == (
         "9 random models (seed 5) on 4 ordered nodes; edges of D are changed or only=1; at most 2 changes; "
-        "coefficients among -1, 1/3; noise may change, which the papers exclude; default reading."
+        "coefficients among -1, 1/3; noise may change; default reading."
     )
