@@ -20,7 +20,7 @@ def check_algorithm(
     jobs: int | None = None,
     scheduler: str | None = None,
     checkpoint: FilePath | None = None,
-    **scope: Unpack[ScopeOptions],
+    **options: Unpack[ScopeOptions],
 ) -> Trial:
     """Run an algorithm with perfect tests on every structure of a scope, and find where it goes wrong.
 
@@ -30,7 +30,7 @@ def check_algorithm(
         A function from an `Oracle` to a graph: a `DifferenceGraph`, a networkx graph, or a collection of
         edges, in which a tuple is an arrow and a set is an undirected edge. Or the name of a built-in one:
         "idi", or LDiffPC's collider rule "conservative", "first" or "lemma-2".
-    namings, model, jobs, scheduler, checkpoint, **scope
+    namings, model, jobs, scheduler, checkpoint, **options
         As for `check`.
 
     Returns
@@ -52,7 +52,7 @@ def check_algorithm(
     (16626, 56250)
     """
     check_algorithm_name(algorithm)
-    is_wider = bool(scope.get("hidden") or scope.get("two_orders"))
+    is_wider = bool(options.get("hidden") or options.get("two_orders"))
     if model is not None:
         model = Model.load(model)
         is_wider = not model.shares_order or len(model.variables) < len(model.graphical.nodes)
@@ -82,7 +82,7 @@ def check_algorithm(
         for name, (words, premise, conclusion) in statements.items()
     ]
     trial = check(
-        claims, namings=namings, model=model, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, **scope
+        claims, namings=namings, model=model, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, **options
     )
     return Trial(trial.claims, trial.scope, algorithm=source)
 

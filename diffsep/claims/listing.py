@@ -19,7 +19,7 @@ def structures(
     nodes: int | None = None,
     *,
     where: Callable[[Case], object] | None = None,
-    **scope: Unpack[ListingOptions],
+    **options: Unpack[ListingOptions],
 ) -> Iterator[Model]:
     """Lazily list the structures that `check` would try, with names in the causal order.
 
@@ -30,7 +30,7 @@ def structures(
     where
         A predicate of a `Case`. Only the structures for which it is true are listed. It runs on thousands of
         them at once, so it is far faster than a filter on the models.
-    **scope
+    **options
         The other options of `check` that choose structures: `search`, `kinds`, `changed_noise`,
         `max_changes`, `hidden`, `two_orders`, `coefficients`, `samples`, `seed` and `reading`.
 
@@ -51,7 +51,7 @@ def structures(
     >>> next(structures(nodes=3, where=lambda case: not case.satisfies("diff-faithfulness")))
     Model.parse('X1 -> X3; X2 -> X3 [changed]')
     """
-    checked = checked_scope(nodes=nodes, **scope)
+    checked = checked_scope(nodes=nodes, **options)
     if checked.ranks > _MOST_RANKS:
         raise LimitError('A listing is limited to 2^63 structures. Use max_changes, or search="random".')
     return _listed(checked, None if where is None else Claim(id="where", over="structures", conclusion=where))

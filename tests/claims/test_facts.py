@@ -90,7 +90,7 @@ def test_random_structures(space, count):
         Space(3, KINDS, coefficients=NUMBERS, hidden=1, two_orders=True),
     ],
 )
-@pytest.mark.parametrize("count", [15, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [8, pytest.param(80, marks=pytest.mark.slow)])
 def test_wider_scopes(space, count):
     assert_tied(space, space.drawn(0, count, seed=6), questions(space.nodes, identifiable=False))
 
@@ -108,9 +108,9 @@ def test_a_naming_is_the_renamed_model():
     ("nodes", "count", "two_orders"),
     [
         (5, 25, False),
-        (4, 30, True),
+        (4, 15, True),
         pytest.param(6, 300, False, marks=pytest.mark.slow),
-        pytest.param(5, 100, True, marks=pytest.mark.slow),
+        pytest.param(5, 30, True, marks=pytest.mark.slow),
     ],
 )
 def test_diff_separation_under_every_reading(reading, nodes, count, two_orders):

@@ -45,10 +45,11 @@ def test_other_readings(reading):
     ("column", "scope"),
     [
         ("Changed noise", {"changed_noise": True}),
-        pytest.param("One hidden cause", {"nodes": 4, "hidden": 1}, marks=pytest.mark.slow),
-        pytest.param("Two orders", {"two_orders": True}, marks=pytest.mark.slow),
+        ("One hidden cause", {"nodes": 4, "hidden": 1}),
+        ("Two orders", {"two_orders": True}),
     ],
 )
+@pytest.mark.slow
 def test_wider_scopes(column, scope):
     stated = {claim: row[column] for claim, row in table("Statement").items()}
     assert stated == {outcome.id: f"{outcome.violations:,}" for outcome in ds.check(**scope)}

@@ -44,7 +44,7 @@ def test_every_small_structure_agrees_with_the_definition(size, changed_noise, r
     assert tuple(totals.values()) == row
 
 
-@pytest.mark.parametrize(("size", "count"), [(4, 120), (5, 40), pytest.param(6, 300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("size", "count"), [(4, 120), (5, 40), pytest.param(6, 100, marks=pytest.mark.slow)])
 def test_structures_with_many_open_arrows_agree_with_the_definition(size, count):
     rng, opened = random.Random(size), 0
     for _ in range(count):

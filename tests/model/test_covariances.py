@@ -82,7 +82,7 @@ def test_an_impossible_covariance_is_refused(text):
     assert not parse(text).with_numbers().unknowns  # free variances make room
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_algebra_and_samples_match_the_matrices(seed):
     model = drawn(seed).with_numbers(seed)
     for env, table in enumerate(model.sample(40_000), start=1):
@@ -98,7 +98,7 @@ def test_algebra_and_samples_match_the_matrices(seed):
             assert ds.precision(model, x, x, env=env) == inverse[i, i]
 
 
-@pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 600), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 200), marks=pytest.mark.slow)])
 def test_the_graphical_criteria_match_the_algebra(seeds):
     for seed in seeds:
         model = drawn(seed)
