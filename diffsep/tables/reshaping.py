@@ -116,11 +116,7 @@ def _count_observations(names: Collection[str]) -> bool:
 
 def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, Table]:
     """The rows of two groups of the column `by`, which is then no variable."""
-    if table.summary is not None:
-        raise OptionError(f"A covariance matrix has no rows to split with {option('by')}.")
-    position = NameIndex(table).find(by)
-    if position is None:
-        raise OptionError(f"{table.title} has no column {by!r}. {suggestion(by, table.names)}")
+    position = _splitting_column(table, by)
     by = table.names[position]
     codes, levels = _groups_in(table.column(position), are_named=groups is not None)
     if groups is None:
@@ -138,7 +134,31 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
     chosen = [_find_group(group, levels, by) for group in groups]
     if chosen[0] == chosen[1]:
         raise OptionError(f"{option('groups')} must name two different groups.")
-    notices = table.notices
+    first, second = _parts(table, position, codes, levels, chosen)
+    return first, second
+
+
+def split_all(table: Table, by: str, first: str, others: Sequence[str] | None) -> dict[str, Table]:
+    """The group `first`, and then the `others` or all the rest, each under its value of the column."""
+    position = _splitting_column(table, by)
+    codes, levels = _groups_in(table.column(position), are_named=True)
+    rest = levels if others is None else others
+    chosen = list(dict.fromkeys(_find_group(group, levels, by) for group in (first, *rest)))
+    parts = _parts(table, position, codes, levels, chosen)
+    return {levels[code]: part for code, part in zip(chosen, parts, strict=True)}
+
+
+def _splitting_column(table: Table, by: str) -> int:
+    if table.summary is not None:
+        raise OptionError(f"A covariance matrix has no rows to split with {option('by')}.")
+    position = NameIndex(table).find(by)
+    if position is None:
+        raise OptionError(f"{table.title} has no column {by!r}. {suggestion(by, table.names)}")
+    return position
+
+
+def _parts(table: Table, position: int, codes: Integers, levels: list[str], chosen: list[int]) -> list[Table]:
+    by, notices = table.names[position], table.notices
     if missing := int((codes < 0).sum()):
         message = f"Dropped {counted(missing, 'row')} with no value of {by}."
         notices += (Notice("missing", message, (by,), table.some_ids(codes < 0)),)
@@ -148,7 +168,7 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
             Notice("groups", f"Not used, as {by} is spelt in another case: rows with {listing(alike)}."),
         )
     rest = table.keeping([k for k in range(len(table.names)) if k != position])
-    first, second = (
+    return [
         replace(
             rest.take(np.flatnonzero(codes == code)),
             label=levels[code] if number(levels[code], ".") is None else f"{by} = {levels[code]}",
@@ -156,8 +176,7 @@ def split(table: Table, by: str, groups: Sequence[str] | None) -> tuple[Table, T
             notices=notices,
         )
         for code in chosen
-    )
-    return first, second
+    ]
 
 
 def _groups_in(column: Column, *, are_named: bool) -> tuple[Integers, list[str]]:

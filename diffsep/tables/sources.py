@@ -49,6 +49,22 @@ def read_tables(first: Any, second: Any, options: TableOptions) -> tuple[Table, 
     if sheets and len(sheets) != len(books):
         raise OptionError(f"{option('sheet')} must name {'one sheet' if len(books) == 1 else 'two sheets'}.")
 
+    tables = _tables(opened, sources, sheets, options)
+    if by is not None:
+        return split(tables[0], by, options.get("groups"))
+    if tables[0].label == tables[1].label:
+        tables = [replace(table, label=f"{table.label} ({k})") for k, table in enumerate(tables, 1)]
+    return tables[0], tables[1]
+
+
+def read_table(source: Any, label: str, title: str, options: TableOptions) -> Table:
+    """One of many tables."""
+    return _tables([_open(source, label, title, options)], [source], options.get("sheet") or (), options)[0]
+
+
+def _tables(
+    opened: "Sequence[Table | Workbook]", sources: list[Any], sheets: Sequence[str], options: TableOptions
+) -> list[Table]:
     tables = []
     differ, remaining, flip = len(set(sheets)) > 1, iter(sheets), bool(options.get("transpose"))
     for source, given in zip(opened, sources * 2, strict=False):
@@ -64,12 +80,7 @@ def read_tables(first: Any, second: Any, options: TableOptions) -> tuple[Table, 
     tables = with_matrices(
         tables if flip else list(map(without_summaries, tables)), options.get("covariance")
     )
-    tables = list(map(transposed, tables)) if flip else tables
-    if by is not None:
-        return split(tables[0], by, options.get("groups"))
-    if tables[0].label == tables[1].label:
-        tables = [replace(table, label=f"{table.label} ({k})") for k, table in enumerate(tables, 1)]
-    return tables[0], tables[1]
+    return list(map(transposed, tables)) if flip else tables
 
 
 def _is_path(source: object) -> bool:

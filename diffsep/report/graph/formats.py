@@ -179,15 +179,15 @@ def _csv(graph: DifferenceGraph) -> str:
         share = [shares.get(frozenset((edge.source, edge.target)), 0.0)] if shares else []
         scales = [wording.scale_of(graph, name) for name in (edge.source, edge.target) if graph.transforms]
         rows.append([*dataclasses.astuple(edge), change, *share, edge.effect, *scales])
-    return _table(header, rows)
+    return csv_text(header, rows)
 
 
 def _mechanisms_csv(graph: DifferenceGraph) -> str:
     header = ["rank", *(field.name for field in dataclasses.fields(Mechanism)), "or_else"]
-    return _table(header, (row.values() for row in _ranking(graph)))
+    return csv_text(header, (row.values() for row in _ranking(graph)))
 
 
-def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows([header, *(map(_cell, row) for row in rows)])
     return buffer.getvalue()

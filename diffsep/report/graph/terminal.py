@@ -22,22 +22,22 @@ def graph_view(graph: DifferenceGraph, pair: Evidence | None = None) -> Renderab
     """The answer, then the evidence, then what was done to the rows. `pair` is one that was asked for."""
     parts: list[RenderableType] = [text(f"{wording.headline(graph)}.", "bold")]
     if largest := wording.largest_change(graph):
-        parts.append(_Sentence(largest, "bold"))
+        parts.append(Sentence(largest, "bold"))
     parts += (text(line, "dim") for line in wording.context(graph))
-    parts += (_Sentence(notice.message, "yellow") for notice in wording.caveats(graph))
+    parts += (Sentence(notice.message, "yellow") for notice in wording.caveats(graph))
     sections = [summary.pair_section(graph, pair, _STYLE)] if pair else []
     sections += summary.sections(graph, _STYLE)
     if treatments := wording.treatments(graph):
         sections.append(Section(summary.TREATMENTS, {}, [notice.message for notice in treatments]))
     for section in sections:
         is_first_table = section.title == "Edges" and section is sections[0]
-        parts += ["", *([] if is_first_table else [text(section.title, "bold")]), *_section(section)]
+        parts += ["", *([] if is_first_table else [text(section.title, "bold")]), *section_view(section)]
     return Group(*parts)
 
 
 def notices_view(graph: DifferenceGraph) -> RenderableType:
     """The notices that `graph_view` does not show, one to a line. Nothing at all if there are none."""
-    return Group(*(_Sentence(f"Note: {notice.message}") for notice in wording.asides(graph)))
+    return Group(*(Sentence(f"Note: {notice.message}") for notice in wording.asides(graph)))
 
 
 def graph_text(graph: DifferenceGraph) -> str:
@@ -45,14 +45,14 @@ def graph_text(graph: DifferenceGraph) -> str:
     return "\n\n".join(filter(None, map(plain_text, (graph_view(graph), notices_view(graph)))))
 
 
-def _section(section: Section) -> list[RenderableType]:
+def section_view(section: Section) -> list[RenderableType]:
     if not section.columns:
-        return [_Sentence(note) for note in section.notes]
+        return [Sentence(note) for note in section.notes]
     return [_FittedTable(section), *(text(note, "dim") for note in section.notes)]
 
 
 @dataclass(frozen=True)
-class _Sentence:
+class Sentence:
     """Wrapped for a terminal, but one line in a log, where it will be searched for."""
 
     content: str

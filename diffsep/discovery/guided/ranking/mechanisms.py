@@ -33,7 +33,11 @@ _USUAL_ORDER = {"coefficients": 0, "noise": 1, "intercept": 2}
 
 
 def rank(
-    samples: Samples, explanation: Explanation | None, changes: Mapping[Arrow, Change], alpha: float
+    samples: Samples,
+    explanation: Explanation | None,
+    changes: Mapping[Arrow, Change],
+    alpha: float,
+    weight: float = 1.0,
 ) -> tuple[Mechanism, ...]:
     """The variables whose own mechanism changed, the largest change first.
 
@@ -47,6 +51,8 @@ def rank(
         The confirmed changes of slope, by (parent, child).
     alpha
         The false discovery rate.
+    weight
+        The part of that rate which a survey leaves to this comparison.
     """
     with np.errstate(all="ignore"):  # empty and constant columns give NaN, which passes no test
         columns = Columns(samples) if samples.recorded is not None and samples.rows is not None else None
@@ -67,7 +73,7 @@ def rank(
             if any(notice.kind == "outliers" for notice in samples.notices):
                 findings += burst_findings(columns)
     share = 1 if columns is not None and columns.is_short else GUIDED.rank.alpha_share
-    kept += _significant(findings, share, alpha)
+    kept += _significant(findings, share * weight, alpha)
 
     by_variable = defaultdict(list)
     for each in kept:
