@@ -43,7 +43,10 @@ def graph_picture(graph: DifferenceGraph) -> Picture:
         for edge, change in zip(graph.evidence, changes, strict=True)
     }
     hidden = _add_dashed(graph, links, labelled)
-    panel = Panel("" if graph.evidence else wording.headline(graph), _boxes(graph, links) | hidden, links)
+    title = (
+        "" if graph.evidence else wording.largest_change(graph).removesuffix(".") or wording.headline(graph)
+    )
+    panel = Panel(title, _boxes(graph, links) | hidden, links)
     return diagram([panel], _legend(graph, panel, largest), _caption(graph, panel), graph.inputs)
 
 
@@ -153,6 +156,8 @@ def _legend(graph: DifferenceGraph, panel: Panel, largest: float) -> dict[str, B
 def _caption(graph: DifferenceGraph, panel: Panel) -> list[str]:
     first, second = graph.environments
     sentences = [f"From {first.label} to {second.label}."]
+    if graph.mechanisms and not graph.evidence:
+        sentences.append(f"{wording.headline(graph)}.")
     if any(edge.difference is not None for edge in graph.evidence):
         units = f", {summary.STANDARD_UNITS}" * summary.has_units(graph)
         sentences.append(f"Numbers give the {summary.measure_name(graph)}{units}, and widths its change.")

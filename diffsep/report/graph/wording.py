@@ -55,10 +55,19 @@ def what_changed(mechanism: Mechanism) -> str:
     return mechanism.message or ", ".join(mechanism.changes)
 
 
+def _is_only_ranked(graph: DifferenceGraph) -> bool:
+    is_unfitted = any(notice.kind in ("few-rows", "few-columns") for notice in graph.notices)
+    return is_unfitted and graph.settings.get("method") == "guided"
+
+
+def _moot(graph: DifferenceGraph) -> tuple[str, ...]:
+    """Where no edges were sought, it does not matter which variables could have none."""
+    return ("fixed",) * _is_only_ranked(graph)
+
+
 def headline(graph: DifferenceGraph) -> str:
     variables = counted(len(graph.variables) - len(lagged(graph)), "variable")
-    is_unfitted = any(notice.kind in ("few-rows", "few-columns") for notice in graph.notices)
-    if is_unfitted and graph.settings.get("method") == "guided":
+    if _is_only_ranked(graph):
         return f"{len(graph.mechanisms) or 'None'} of {variables} changed"
     if graph.evidence:
         return f"{counted(len(graph.evidence), 'changed edge')} among {variables}"
@@ -88,7 +97,7 @@ def context(graph: DifferenceGraph) -> list[str]:
 
 
 def caveats(graph: DifferenceGraph) -> list[Notice]:
-    return [notice for notice in graph.notices if notice.kind in _CAVEATS]
+    return [notice for notice in graph.notices if notice.kind in set(_CAVEATS) - set(_moot(graph))]
 
 
 def treatments(graph: DifferenceGraph) -> list[Notice]:
@@ -97,4 +106,4 @@ def treatments(graph: DifferenceGraph) -> list[Notice]:
 
 
 def asides(graph: DifferenceGraph) -> list[Notice]:
-    return [notice for notice in graph.notices if notice.kind in _ASIDES]
+    return [notice for notice in graph.notices if notice.kind in _ASIDES + _moot(graph)]

@@ -130,6 +130,11 @@ def _rest(columns: Columns, k: int, side: int, value: float, shares: Floats, is_
     p_value = float(special.chdtrc(1, max(0, 2 * special.rel_entr(table, expected).sum())))
     kinds = ("switched on", "switched off") if value == 0 else ("unstuck", "stuck")
     words = f"at {figure(value)} in {shares[1]:.0%} of rows, against {shares[0]:.0%} before"
+    if value == 0:
+        before, after = (
+            f"{round((1 - s) * n):,} of {n:,}" for s, n in zip(shares, columns.counts[:, k], strict=True)
+        )
+        words = f"not zero in {after} rows, against {before} before"
     drift = columns.drift[k] ** 2
     if is_total:
         size = spread_size(columns.variances[:, k], drift)

@@ -25,8 +25,10 @@ _RESTS = frozenset({"stuck", "unstuck", "switched off", "switched on"})
 _NONE: frozenset[str] = frozenset()
 # A kind of change that goes without saying beside any of these others.
 _VIEW_OF = {
-    "level": _RESTS | {"intercept"},
+    "level": _RESTS,
     "spread": _RESTS,
+    "intercept": frozenset({"level"}),
+    "unstuck": frozenset({"stuck"}),
     "burst": frozenset({"noise", "spread", "level"}),
 }
 _USUAL_ORDER = {"coefficients": 0, "noise": 1, "intercept": 2}

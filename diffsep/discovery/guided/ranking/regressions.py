@@ -121,7 +121,8 @@ class Regressions:
                 )
                 scale = self._samples.transforms.get(name)
                 words = f"shifted {'up' if shift > 0 else 'down'} by {figure(abs(shift))}"
-                words += f" ({scale} scale)" if scale else ""
+                has_memory = any(self._samples.exogenous.get(names[j]) == name for j in self._parents[k])
+                words += " a step" * has_memory + (f" ({scale} scale)" if scale else "")
                 yield Finding(name, "intercept", words, size, self._p_values[1, k])
 
     def _tests(self, alpha: float) -> tuple[Floats, Floats]:
