@@ -65,7 +65,11 @@ class EdgeTests:
         }
         barred = {position[name] for name in (*samples.fixed, *samples.entangled) if name in position}
         barred |= {position[name] for name, source in samples.exogenous.items() if source is None}
-        suspects = [arrow for arrow in explanation.suspects if barred.isdisjoint(arrow)]
+        suspects = [
+            arrow
+            for arrow in explanation.suspects
+            if barred.isdisjoint(arrow) and not self._is_mirror(*arrow)
+        ]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
         p_values = [each.p_value for each in contrasts]
         for index, (a, b) in enumerate(suspects):
@@ -88,7 +92,7 @@ class EdgeTests:
         self.memory: dict[Arrow, Change] = {}
         self.curved: list[Arrow] = []
         for (a, b), change in self._tested.items():
-            if change.adjusted_p_value > alpha or self._is_mirror(a, b) or self._are_unrelated(a, b, change):
+            if change.adjusted_p_value > alpha or self._are_unrelated(a, b, change):
                 continue
             is_own = self._present.get(a) == b
             if b not in self._binary and is_curved(b)[self._parents[b].index(a)]:
