@@ -37,6 +37,8 @@ class Explain:
     neighbourhood: Fitted[int] = 8
     # The most variables that are refitted together. A hidden cause of more is imputed instead.
     largest_neighbourhood: Conventional[int] = 32
+    # The most children of a nuisance that is proposed, or challenged, by itself.
+    most_children: Conventional[int] = 8
     # A fit stops when another step would lower the cost by less.
     tolerance: Conventional[float] = 0.05
     # A rival that stays so many edges' penalties behind is not pursued.

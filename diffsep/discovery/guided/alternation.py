@@ -60,6 +60,7 @@ class Alternation:
             best.search.challenge_changes()
             if not best.hypothesis.has_nuisances:
                 break
+            best.search.widen_nuisances()
             best.search.challenge_nuisances(strictly=False)
             best = best._replace(cost=self._problem.cost(best.hypothesis))
             rival = self.reordered(best.hypothesis)

@@ -56,8 +56,8 @@ def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> 
     noisy = [node for node in (u, v) if node < rows and best.states[local.own[SENSOR, node]]]
     for tied in (*(is_parent[:, node] for node in noisy), *ties.T[ties[v] | (u < rows and ties[u])]):
         groups[tuple(sorted({*np.flatnonzero(tied).tolist(), v, *[u] * (u < rows)}))] = None
-    for group in (group for group in groups if len(group) <= GUIDED.explain.neighbourhood):
-        yield from _hidden_cause(local, best, list(group))
+    for group in (group for group in groups if len(group) <= GUIDED.explain.most_children):
+        yield from hidden_cause(local, best, list(group))
 
 
 def _gain(local: Neighbourhood, fit: Fit, node: int, size: float) -> Iterator[Start]:
@@ -90,7 +90,7 @@ def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
         yield Start(fit, [slot])
 
 
-def _hidden_cause(local: Neighbourhood, best: Fit, group: list[int]) -> Iterator[Start]:
+def hidden_cause(local: Neighbourhood, best: Fit, group: list[int]) -> Iterator[Start]:
     """One hidden cause in the place of all that relates these rows: with a changed variance, or effects."""
     fit, omega = _untied(local, best, group)
     slots, noises, variance = local.effect[group, -1], local.own[NOISE, group], local.own[NOISE, -1]
@@ -144,7 +144,7 @@ def _untied(local: Neighbourhood, best: Fit, group: list[int]) -> tuple[Fit, Flo
     return fit, omega
 
 
-def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterator[Start]:
+def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterator[Fit]:
     """The same distribution with one edge at these rows turned round (Shachter, 1986).
 
     Both ends then have the parents of either, so an edge is turned only if that adds few.
@@ -170,7 +170,7 @@ def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterato
             values = fit.values[:, slots] = np.hstack([own, other, first * second / total, total])
             kinds = FIRST * (values[0] != 0) + SECOND * (values[1] != 0)
             fit.states[slots] = np.where((kinds == SHARED) & (values[0] != values[1]), CHANGED, kinds)
-            yield Start(fit, [])
+            yield fit
 
 
 def without_nuisance(local: Neighbourhood, best: Fit, kind: int, node: int) -> Start:

@@ -1,6 +1,6 @@
 """The search for the nuisances that explain suspected changes better than direct effects do."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -8,10 +8,16 @@ import numpy as np
 
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.order.kernels import ABSENT, SECOND, SHARED
+from diffsep.discovery.guided.order.kernels import ABSENT, SHARED
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
-from diffsep.discovery.guided.rivals.challenges import Start, reversals, starts, without_nuisance
+from diffsep.discovery.guided.rivals.challenges import (
+    Start,
+    hidden_cause,
+    reversals,
+    starts,
+    without_nuisance,
+)
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
 from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
 from diffsep.discovery.guided.rivals.problem import Problem
@@ -71,38 +77,56 @@ class RivalSearch:
     def closest(self, edge: Arrow) -> Rival | None:
         return min(filter(None, self._rivals.get(edge, ())), default=None)
 
+    def widen_nuisances(self) -> None:
+        """Try a hidden cause in the place of each sensor noise, and each hidden cause in other orders."""
+        for kind, node, local, best in self._nuisances():
+            v, fits = local.position[node], [best]
+            is_child = best.states[local.effect[:, v]] != ABSENT
+            if kind == SENSOR:
+                hidden = hidden_cause(local, best, sorted([v, *np.flatnonzero(is_child).tolist()]))
+                fits += [local.polished(start.fit, kept=start.slots, hopeless=best.cost) for start in hidden]
+            fit = min(fits, key=_cost)
+            if kind != GAIN:
+                near = {v, *np.flatnonzero(is_child).tolist()}
+                fit = min([fit, *self._turned(local, fit, near, (), best.cost + self._reach)], key=_cost)
+            self._adopt(local, fit if fit.cost < best.cost - GUIDED.explain.least_gain else best)
+
     def challenge_nuisances(self, *, strictly: bool, spared: Container[int] = ()) -> None:
-        """Try doing without each nuisance, and take that if it is better.
+        """Try doing without each nuisance but those of the `spared` columns, and take that if it is better.
 
         With `strictly`, also take it if it is not clearly worse. The changes that come back are then ties.
-        The `spared` columns keep their own nuisances.
         """
-        h = self.hypothesis
-        is_paid = self.problem.penalties.own[SENSOR:, [SECOND]] > 0
-        own = np.argwhere((h.own_states[SENSOR:, : h.size] != ABSENT) & is_paid).tolist()
-        hidden = [(NOISE, node) for node in reversed(range(h.size, h.size + h.hidden))]
-        for kind, node in [
-            *hidden,
-            *((SENSOR + kind, v) for kind, v in own if v >= h.exogenous and v not in spared),
-        ]:
-            h, graph = self.hypothesis, self._adjacency()
-            is_there = (
-                node < len(graph.imputed)
-                and not graph.imputed[node]
-                and (kind == NOISE or h.own_states[kind, node])
-            )
-            local = self.around(graph.children[node] if kind == NOISE else [node]) if is_there else None
-            if local is None or len(graph.children[node]) > 2 * GUIDED.explain.neighbourhood:
-                continue
-            best = local.polished(local.start)
-            start, slots = without_nuisance(local, best, kind, local.position[node])
+        for kind, node, local, best in self._nuisances(spared):
+            v = local.position[node]
+            start, slots = without_nuisance(local, best, kind, v)
             fit = local.polished(start, absent=slots)
             back = local.changes(fit) - local.changes(best)
-            is_tie = strictly and back and fit.cost < best.cost + self._margin
-            self._adopt(local, fit if is_tie or fit.cost < best.cost else best, remeasure=not strictly)
-            if strictly and (is_tie or fit.cost < best.cost):
-                columns = tuple(graph.children[node]) if kind == NOISE else (node,)
-                self._rivals |= dict.fromkeys(back, (Rival(best.cost - fit.cost, KINDS[kind], columns),))
+            is_taken = fit.cost < best.cost + (self._margin if strictly and back else 0)
+            self._adopt(local, fit if is_taken else best, remeasure=not strictly)
+            if strictly and is_taken:
+                columns = (
+                    local.rows[best.states[local.effect[:, v]] != ABSENT].tolist()
+                    if kind == NOISE
+                    else [node]
+                )
+                self._rivals |= dict.fromkeys(
+                    back, (Rival(best.cost - fit.cost, KINDS[kind], tuple(columns)),)
+                )
+
+    def _nuisances(self, spared: Container[int] = ()) -> Iterator[tuple[int, int, Neighbourhood, Fit]]:
+        """Each nuisance that is paid for and is still there: its kind, its node, and the fit around it."""
+        h, kinds = self.hypothesis, [SENSOR] if self.problem.penalties.has_free_gains else [SENSOR, GAIN]
+        listed = [(NOISE, node) for node in reversed(range(h.size, h.size + h.hidden))]
+        listed += [(kind, v) for kind in kinds for v in np.flatnonzero(h.own_states[kind]).tolist()]
+        for kind, node in listed:
+            graph = self._adjacency()
+            if kind == NOISE:
+                focus = graph.children[node] if node < len(graph.children) else []
+            else:
+                focus = [node] if self.hypothesis.own_states[kind, node] and node not in spared else []
+            is_small = focus and len(graph.children[node]) <= GUIDED.explain.most_children
+            if is_small and node >= h.exogenous and (local := self.around(focus)):
+                yield kind, node, local, local.polished(local.start)
 
     def around(self, focus: Sequence[int]) -> Neighbourhood | None:
         graph, covariances = self._adjacency(), self.problem.covariances
@@ -165,11 +189,26 @@ class RivalSearch:
         fits = sorted(map(polished, starts(local, best, u, v, hidden=hidden)), key=_cost)
         yield from fits
         for fit in fits[: GUIDED.explain.rivals_pursued]:
-            while fit.cost < hopeless:
-                turned = min(map(polished, reversals(local, fit, {u, v})), key=_cost, default=fit)
-                if turned.cost > fit.cost - GUIDED.explain.least_gain:
-                    break
-                yield (fit := turned)
+            yield from self._turned(local, fit, {u, v}, pair, hopeless)
+
+    def _turned(
+        self,
+        local: Neighbourhood,
+        fit: Fit,
+        near: Collection[int],
+        unchanged: Collection[int],
+        hopeless: float,
+    ) -> Iterator[Fit]:
+        """Ever better fits, each with one more edge at the `near` rows turned round."""
+        while fit.cost < hopeless:
+            turned = (
+                local.polished(each, unchanged=unchanged, hopeless=fit.cost)
+                for each in reversals(local, fit, near)
+            )
+            better = min(turned, key=_cost, default=fit)
+            if better.cost > fit.cost - GUIDED.explain.least_gain:
+                return
+            yield (fit := better)
 
     def _adopt(self, local: Neighbourhood, fit: Fit, *, remeasure: bool = True) -> None:
         differs = fit.states != local.start.states
