@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -126,7 +127,7 @@ def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Itera
     running: deque[Future[Result]] = deque()
     try:
         for item in items:
-            running.append(pool.submit(function, item))
+            running.append(pool.submit(copy_context().run, function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:

@@ -29,6 +29,12 @@ class Explain:
     budget_per_variable: Conventional[int] = 2 * 10**8
     # The part of that limit which does not grow with the variables.
     budget: Conventional[int] = 4 * 10**10
+    # The limit of a brief search is this times the square of 100 more than the variables.
+    brief_budget: Fitted[int] = 10_000
+    # Dense relations have many local optima, so they are searched so many times.
+    dense_searches: Conventional[int] = 3
+    # With more columns than this, they are searched once.
+    most_searched_again: Conventional[int] = 100
     # An arrow needs so many times log N: more than one coincidence of variances or means can give.
     arrow_margin: Fitted[float] = 1.25
     # A change is an edge only if every rival costs so many times log N more.

@@ -41,6 +41,7 @@ class Alternation:
             knowledge,
             seed,
         )
+        self._briefly = True
 
     def best(self, plain: Candidate) -> Candidate:
         """From the best explanation without nuisances to the best one with them."""
@@ -56,6 +57,9 @@ class Alternation:
             if rival.cost > best.cost or 2 * reach < len(self._names) - rival.hypothesis.exogenous:
                 break
             best = self._with_gains(rival)
+        if best.structure.ran_out:  # no factor has made the relations sparse
+            self._briefly = False
+            best = self.reordered(best.hypothesis)
         for turn in range(GUIDED.explain.most_alternations, 0, -1):
             best.search.challenge_changes()
             if not best.hypothesis.has_nuisances:
@@ -85,7 +89,7 @@ class Alternation:
 
     def structure(self, hypothesis: Hypothesis, completed: Moments, start: Sequence[int] = ()) -> Structure:
         start = start or [v for v in hypothesis.order() if v >= hypothesis.exogenous]
-        return Structure(completed, self._names, start, self._knowledge, self._seed)
+        return Structure(completed, self._names, start, self._knowledge, self._seed, briefly=self._briefly)
 
     def completed(self, hypothesis: Hypothesis) -> Moments:
         moments, more = self._moments, (0, hypothesis.hidden)

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from diffsep.arrays import Flags
+from diffsep.compiled import threaded
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.alternation import Alternation, Candidate
 from diffsep.discovery.guided.order.score import degrees_of, most_parents
@@ -17,11 +19,12 @@ from diffsep.discovery.guided.rivals.penalties import penalties_of
 from diffsep.discovery.guided.rivals.problem import Problem
 from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
 from diffsep.discovery.guided.rivals.search import Rival
-from diffsep.discovery.guided.rivals.wide import is_standardised
+from diffsep.discovery.guided.rivals.wide import is_standardised, may_have_factor
 from diffsep.discovery.knowledge import Knowledge
 from diffsep.discovery.result import Nuisance
 from diffsep.errors import listing
 from diffsep.notices import Notice
+from diffsep.progress import progress
 from diffsep.regression.least_squares import Moments
 from diffsep.samples.correction import Correction
 from diffsep.samples.samples import Samples
@@ -69,9 +72,46 @@ class Explanation(NamedTuple):
     notices: tuple[Notice, ...]
 
 
-def explain(samples: Samples, knowledge: Knowledge, seed: int, start: Sequence[str] = ()) -> Explanation:
-    """`start` may give the variables in a likely order, from which the search then begins."""
+def explain(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -> Explanation:
+    """`start` may give the variables in a likely order, from which the search then begins.
+
+    Among dense relations, searches that differ only by chance end in different explanations. The best of
+    several is taken there, and a change that another one does without is a tie.
+    """
     columns = _Columns(samples)
+    first, cost, is_dense = _searched(samples, columns, knowledge, start, 0)
+    is_open = (
+        len(first.suspects) > len(first.ties) and len(columns.names) <= GUIDED.explain.most_searched_again
+    )
+    if not (is_dense and is_open):
+        return first
+    runs = [(first, cost)]
+    with progress("Searching again", GUIDED.explain.dense_searches - 1) as advance:
+        search = partial(_searched, samples, columns, knowledge, start)
+        for other, cost, _ in threaded(search, range(1, GUIDED.explain.dense_searches)):
+            runs.append((other, cost))
+            advance(1)
+    (best, least), *others = sorted(runs, key=lambda run: run[1])
+    ties = dict(best.ties)
+    for other, cost in others:
+        for u, v in best.suspects:
+            tie = other.ties.get((u, v)) or other.ties.get((v, u))
+            if not {(u, v), (v, u)}.intersection(other.suspects):
+                pair = f"{samples.variables[u]} - {samples.variables[v]}"
+                tie = Tie(
+                    "order",
+                    f"{pair} changed, but a second search explained the tables without it.",
+                    cost - least,
+                )
+            if tie:
+                ties.setdefault((u, v), tie)
+    return best._replace(ties=ties)
+
+
+def _searched(
+    samples: Samples, columns: "_Columns", knowledge: Knowledge, start: Sequence[str], seed: int
+) -> tuple[Explanation, float, bool]:
+    """One search's explanation, its cost, and whether the relations are dense."""
     moments, problem = columns.moments, columns.problem()
     empty = empty_hypothesis(len(columns.names), len(samples.exogenous))
     alternation = Alternation(moments, columns.names, problem, knowledge, seed)
@@ -113,7 +153,7 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int, start: Sequence[s
     wording = Wording(columns.names, [environment.label for environment in samples.environments])
     ties = [Tie(rival.kind, wording.tie(edge, rival), float(rival.margin)) for edge, rival in rivals.items()]
     parents, moved = columns.parents(is_parent), kept.union(map(frozenset, apparent))
-    return Explanation(
+    explanation = Explanation(
         parents,
         sorted(columns.placed(changes)),
         dict(zip(columns.placed(rivals), ties, strict=True)),
@@ -124,6 +164,7 @@ def explain(samples: Samples, knowledge: Knowledge, seed: int, start: Sequence[s
         columns.placed([edge for edge in first.structure.clashes if set(edge) in moved]),
         tuple(_limit_notices(samples, parents, best.structure)),
     )
+    return explanation, best.cost, may_have_factor(first.hypothesis)
 
 
 class _Columns:

@@ -53,7 +53,7 @@ def guided(
     knowledge
         A `Knowledge`, or the path of its file. It constrains the order.
     seed
-        Decides in which sequence the search tries to reverse edges.
+        Taken by every method. This one takes its starts and ties from the data, and ignores it.
     {table options}
 
     Returns
@@ -89,7 +89,7 @@ def guided(
         if not samples.can_fit:
             ranked = replace(graph, mechanisms=rank(samples, None, {}, float(alpha)), samples=samples)
             return _with_variables(ranked, samples)
-        explanation = explain(samples, known, int(seed))
+        explanation = explain(samples, known)
         explanation = explanation._replace(nuisances=confirmed_nuisances(samples, explanation, float(alpha)))
         samples = replace(samples, correction=explanation.correction)
         edges = EdgeTests(samples, explanation, float(alpha))

@@ -29,16 +29,20 @@ class OrderSearch:
     """An order and its families, to be improved from `start`. Variables are given by position.
 
     Set `precedence[a, b] = -precedence[b, a]` above 1 to hold a before b.
-    `ran_out` says that the budget was spent.
+    `ran_out` says that the budget was spent. Searching `briefly`, that is what a sparse system needs.
     """
 
-    def __init__(self, score: Score, start: Sequence[int], seed: int) -> None:
+    def __init__(self, score: Score, start: Sequence[int], seed: int, *, briefly: bool = False) -> None:
         self.precedence = np.zeros((len(start), len(start)), dtype=np.int8)
         self.ran_out = False
         self._score, self._rng = score, np.random.default_rng(seed)
         self._budget = self._work_left = GUIDED.explain.budget + GUIDED.explain.budget_per_variable * len(
             start
         )
+        if briefly:
+            self._budget = self._work_left = min(
+                self._budget, GUIDED.explain.brief_budget * (len(start) + 100) ** 2
+            )
         self._order, self._watch = _first_order(start, self.precedence), _watching([])
         self._store = _empty_store(score, max(_FEWEST_SLOTS, _SLOTS_PER_PAIR * len(start) ** 2))
         self._find_families()

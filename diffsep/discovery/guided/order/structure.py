@@ -31,7 +31,14 @@ class Structure:
     """
 
     def __init__(
-        self, moments: Moments, names: Sequence[str], start: Sequence[int], knowledge: Knowledge, seed: int
+        self,
+        moments: Moments,
+        names: Sequence[str],
+        start: Sequence[int],
+        knowledge: Knowledge,
+        seed: int,
+        *,
+        briefly: bool = False,
     ) -> None:
         first = sorted(set(range(len(moments.scale))) - set(start))
         self._nodes = np.array([*first, *sorted(start)])
@@ -39,7 +46,7 @@ class Structure:
         self._names = [names[node] if node < len(names) else "" for node in self._nodes]
         self._knowledge, score = knowledge, joint_score(moments, self._nodes, len(first), len(names))
         self._least_margin = GUIDED.explain.arrow_margin * score.change_penalty
-        self._search = OrderSearch(score, self._places[[*first, *start]].tolist(), seed)
+        self._search = OrderSearch(score, self._places[[*first, *start]].tolist(), seed, briefly=briefly)
         self._search.improve()
         self.clashes: list[Arrow] = []
         if knowledge.precedence or knowledge.forbidden:
@@ -47,7 +54,7 @@ class Structure:
             self.clashes = self.identified([(int(self._nodes[a]), int(self._nodes[b])) for a, b in ruled_out])
             late = self._names[len(first) :]
             known = [*range(len(first)), *(len(first) + place for place in _known_order(late, knowledge))]
-            self._search = OrderSearch(score, known, seed)
+            self._search = OrderSearch(score, known, seed, briefly=briefly)
             precedes = known_precedence(late, knowledge).astype(np.int8)
             self._search.precedence[len(first) :, len(first) :] = _KNOWN * (precedes - precedes.T)
             self._search.improve()

@@ -25,7 +25,7 @@ class Adjacency:
         size, self._exogenous = hypothesis.size, hypothesis.exogenous
         self.parents: list[list[int]] = [[] for _ in range(size)]
         self.children: list[list[int]] = [[] for _ in range(size + hypothesis.hidden)]
-        for v, u in zip(*(each.tolist() for each in np.nonzero(hypothesis.states)), strict=True):
+        for u, v, _ in hypothesis.edges():
             self.children[u].append(v)
             if u < size:
                 self.parents[v].append(u)

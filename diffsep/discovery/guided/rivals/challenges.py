@@ -28,7 +28,10 @@ class Start(NamedTuple):
 
 
 def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> Iterator[Start]:
-    """The usual causes of a changed slope of v on u: the hidden causes, or all the others."""
+    """The usual causes of a changed slope of v on u: the hidden causes, or all the others.
+
+    The others begin with no cause at all, which is the null that the rows will test.
+    """
     rows = len(local.rows)
     is_parent = best.states[local.effect] != ABSENT
     ties = is_parent[:, len(local.columns) :]
@@ -38,6 +41,7 @@ def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> 
     beside = np.flatnonzero(is_parent[v, :rows] & (joined[u] if u < rows else is_parent[:, u])).tolist()
     if not hidden:
         yield Start(best, [])
+        yield from (Start(fit, []) for fit in reversals(local, best, {u, v}))
         before, after = best.values[:, local.effect[v, u]]
         for node, sign in ((v, 1), (u, -1)) if before * after > 0 else ():
             yield from _gain(local, best, node, sign * math.log(after / before))

@@ -65,7 +65,15 @@ class Hypothesis:
 
     def changes(self) -> list[tuple[int, int]]:
         """The edges (parent, child) among the columns whose coefficient differs."""
-        return [(u, v) for v, u in np.argwhere(IS_CHANGE[self.states[:, : self.size]]).tolist()]
+        return [(u, v) for u, v, state in self.edges() if state != SHARED and u < len(self.states)]
+
+    def edges(self) -> list[tuple[int, int, int]]:
+        """Each (parent, child, state)."""
+        found = np.flatnonzero(self.states != ABSENT)
+        children, parents = np.divmod(found, self.size + self.hidden)
+        return list(
+            zip(parents.tolist(), children.tolist(), self.states[children, parents].tolist(), strict=True)
+        )
 
     def with_hidden(self, count: int) -> "Hypothesis":
         """A copy with so many more hidden causes, which have no effects yet."""
@@ -78,8 +86,7 @@ class Hypothesis:
 
     def forget_idle_hidden(self) -> None:
         """Remove the hidden causes with under two children. What they added goes to the child's noise."""
-        is_idle = np.count_nonzero(self.states, axis=0) < 2
-        is_idle[: self.size] = False
+        is_idle = np.pad(np.count_nonzero(self.states[:, self.size :], axis=0) < 2, (self.size, 0))
         if is_idle.any():
             added = self.effects[:, :, is_idle] ** 2 @ (1 + self.own[:, NOISE, is_idle, None])
             self.own[:, NOISE, : self.size] += added[..., 0]
@@ -89,8 +96,8 @@ class Hypothesis:
 
     def order(self) -> list[int]:
         parents: list[list[int]] = [[] for _ in range(self.size)]
-        for v, u in np.argwhere(self.states[:, : self.size]).tolist():
-            parents[v].append(u)
+        for u, v, _ in self.edges():
+            parents[v] += [u] * (u < len(parents))
         return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
 
     def shrinkage(self, env: int) -> Floats:

@@ -45,6 +45,7 @@ class RivalSearch:
         self._reach = GUIDED.explain.hopeless_in_parents * problem.penalties.effect[SHARED]
         self._completed: Floats | None = None
         self._graph: Adjacency | None = None
+        self._changes: list[Arrow] | None = None
 
     def polish(self) -> None:
         """Refit the mechanisms that have a nuisance."""
@@ -66,13 +67,10 @@ class RivalSearch:
         causes are tried only once no change has a better rival of the simpler kinds.
         """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
-            changes = [
-                edge for edge in self.hypothesis.changes() if self.problem.comparable[list(edge)].all()
-            ]
-            waiting = [edge for edge in changes if len(self._rivals.get(edge, ())) < 2]
+            waiting = [edge for edge in self._suspects() if len(self._rivals.get(edge, ())) < 2]
             if not waiting:
                 break
-            self._challenge(*max(waiting, key=lambda edge: (edge not in self._rivals, self.strength(edge))))
+            self._challenge(*min(waiting, key=lambda edge: edge in self._rivals))
 
     def closest(self, edge: Arrow) -> Rival | None:
         return min(filter(None, self._rivals.get(edge, ())), default=None)
@@ -138,6 +136,14 @@ class RivalSearch:
             covariances = self._completed
         return Neighbourhood(self.hypothesis, rows, covariances, self.problem, graph)
 
+    def _suspects(self) -> list[Arrow]:
+        """The changes that would be reported, the largest first."""
+        if self._changes is None:
+            comparable = self.problem.comparable
+            changes = [(u, v) for u, v in self.hypothesis.changes() if comparable[u] and comparable[v]]
+            self._changes = sorted(changes, key=self.strength, reverse=True)
+        return self._changes
+
     def _adjacency(self) -> Adjacency:
         self._graph = self._graph or Adjacency(self.hypothesis)
         return self._graph
@@ -168,7 +174,11 @@ class RivalSearch:
                 winner = fit
         self._adopt(local, winner)
         if winner is best:
-            rivals = filter(None, (_described(local, best, fit) for fit in fits))
+            null = np.inf if tried or not fits else fits[0].cost - GUIDED.explain.least_gain
+            described = (
+                _described(local, best, fit, is_better=fit.cost < null and not tried) for fit in fits
+            )
+            rivals = filter(None, described)
             self._rivals[parent, child] = *tried, min(rivals, default=None)
 
     def _is_alone(self, parent: int, child: int) -> bool:
@@ -186,9 +196,9 @@ class RivalSearch:
         def polished(start: Start) -> Fit:
             return local.polished(start.fit, kept=start.slots, unchanged=pair, hopeless=hopeless)
 
-        fits = sorted(map(polished, starts(local, best, u, v, hidden=hidden)), key=_cost)
+        fits = list(map(polished, starts(local, best, u, v, hidden=hidden)))
         yield from fits
-        for fit in fits[: GUIDED.explain.rivals_pursued]:
+        for fit in sorted(fits, key=_cost)[: GUIDED.explain.rivals_pursued]:
             yield from self._turned(local, fit, {u, v}, pair, hopeless)
 
     def _turned(
@@ -213,6 +223,8 @@ class RivalSearch:
     def _adopt(self, local: Neighbourhood, fit: Fit, *, remeasure: bool = True) -> None:
         differs = fit.states != local.start.states
         if differs.any():
+            self._changes = None
+        if np.any((fit.states == ABSENT) != (local.start.states == ABSENT)):
             self._graph = None
         if differs.any() and remeasure:  # the rivals of changes nearby were measured against the old fit
             own = np.where(local.own >= 0, differs[local.own], False)[:, : len(local.rows)]
@@ -223,8 +235,11 @@ class RivalSearch:
             self._completed = self._graph = None
 
 
-def _described(local: Neighbourhood, best: Fit, fit: Fit) -> Rival | None:
-    """What the fit has in the place of the change. With nothing, it is the null that the rows will test."""
+def _described(local: Neighbourhood, best: Fit, fit: Fit, *, is_better: bool) -> Rival | None:
+    """What the fit has in the place of the change. With nothing, it is the null that the rows will test.
+
+    An edge that is turned round counts only if the fit `is_better` than that null.
+    """
     margin, rows, width = fit.cost - best.cost, len(local.rows), len(local.columns)
     is_new = (fit.states != best.states) & (fit.states != 0) & (IS_CHANGE[fit.states] | (best.states == 0))
     for j in range(width, len(local.nodes)):
@@ -236,6 +251,9 @@ def _described(local: Neighbourhood, best: Fit, fit: Fit) -> Rival | None:
     for kind in (GAIN, SENSOR):
         if (found := is_new[local.own[kind, :rows]] & has_children).any():
             return Rival(margin, KINDS[kind], tuple(local.rows[found].tolist()))
+    inner = local.effect[:, :rows]
+    for b, a in np.argwhere((best.states[inner] != ABSENT) & (fit.states[inner.T] != ABSENT) & is_better):
+        return Rival(margin, "order", (local.nodes[a], local.nodes[b]))
     for edge in sorted(local.changes(fit) - local.changes(best)):
         return Rival(margin, "edge", edge)
     return None
