@@ -122,7 +122,7 @@ def _note(graph: DifferenceGraph, index: int) -> str:
     mechanism = graph.mechanisms[index]
     if "gain" in mechanism.changes and mechanism.scale_factor:
         return f"reads ×{number(mechanism.scale_factor)}"
-    kinds = [kind for kind in mechanism.changes if kind != "coefficients"]
+    kinds = [kind for kind in mechanism.changes if kind not in ("coefficients", "unsettled")]
     return ", ".join(kinds[:2]) * (index < _MOST_BADGES or "sensor noise" in kinds)
 
 

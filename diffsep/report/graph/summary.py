@@ -201,7 +201,9 @@ def _mechanism_section(graph: DifferenceGraph, style: Style) -> Section:
             "score": (number(each.score) for each in top),
             "adj. p": (p_value(each.adjusted_p_value) for each in top),
             "what changed": (
-                wording.what_changed(each) + ", or the reverse" * (each.variable in doubtful) for each in top
+                wording.what_changed(each)
+                + ", or the reverse" * (each.variable in doubtful and "coefficients" in each.changes)
+                for each in top
             ),
         }
     )

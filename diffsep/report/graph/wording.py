@@ -35,19 +35,21 @@ def scale_of(graph: DifferenceGraph, name: str) -> str:
 
 
 def rivals(graph: DifferenceGraph) -> dict[str, list[str]]:
-    """For a variable whose only change is on edges of unknown direction, the other ends of those edges.
+    """For a variable whose only changes are ties or edges of unknown direction, the other ends of those.
 
     Any of them may be the one that changed, so none is shown as the target.
     """
     targets = {target for _, target in graph.directed}
     others: dict[str, list[str]] = {}
-    for pair in graph.undirected:
+    for pair in (*graph.undirected, *((tie.source, tie.target) for tie in graph.unsettled)):
         for name, other in (pair, pair[::-1]):
             others.setdefault(name, []).append(other)
     return {
         each.variable: others[each.variable]
         for each in graph.mechanisms
-        if each.changes == ("coefficients",) and each.variable in others and each.variable not in targets
+        if set(each.changes) <= {"coefficients", "unsettled"}
+        and each.variable in others
+        and each.variable not in targets
     }
 
 

@@ -1,6 +1,7 @@
 """Every kind of change gets a rank, by its size, and a source ranks above what it drives."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -143,3 +144,16 @@ def test_units_and_names_do_not_change_the_scores():
     ).mechanisms
     assert [m.variable.lower() for m in plain] == [m.variable for m in other]
     assert [m.score for m in plain] == pytest.approx([m.score for m in other], rel=1e-6)
+
+
+def test_a_burst_that_is_not_set_aside():
+    (mechanism,) = ranked(table(0), table(1, D=last_rows(25, lambda x: x / 10 + 5.5)))
+    assert (mechanism.variable, mechanism.changes) == ("D", ("burst",))
+
+
+def test_a_tie_is_ranked_as_one():
+    samples = prepared(*ds.Model.parse("A -> B [beta=0.5, beta2=1.5]").sample(1000, seed=0))
+    explanation = explain(prepared(table(0)[["A", "B"]], table(1)[["A", "B"]]), Knowledge(), 0)
+    explanation = explanation._replace(parents=((), (0,)), ties={(0, 1): None})
+    (mechanism,) = rank(samples, explanation, {(0, 1): SimpleNamespace(adjusted_p_value=1e-9)}, 0.05)
+    assert (mechanism.variable, mechanism.changes) == ("B", ("unsettled",))

@@ -143,21 +143,28 @@ def _rest(columns: Columns, k: int, side: int, value: float, shares: Floats, is_
     return Finding(columns.names[k], kinds[side], f"{kinds[side]}: {words}", size, p_value)
 
 
-def burst_findings(columns: Columns) -> Iterator[Finding]:
-    """Rows of one table that lie far from its others, and beyond every row of the other table."""
+def burst_findings(columns: Columns, has_outliers: bool) -> Iterator[Finding]:
+    """Rows of one table that lie far from its others, and beyond every row of the other table.
+
+    Unless rows were set aside, only columns with light tails in the other table are searched. A heavy tail
+    grows with any change upstream, which the regressions judge better.
+    """
     everything = slice(None)
-    low, middle, high = np.array(
-        [
-            np.nanquantile(np.where(columns.is_comparable[:, None], rows, 0), [0.1, 0.5, 0.9], axis=1)
-            for rows in columns.rows
-        ]
-    ).swapaxes(0, 1)
-    reach = _RANK.far * (high - low) / (2 * special.ndtri(0.9))
-    for k in np.flatnonzero((reach > 0).all(axis=0)).tolist():
+    reach = (_RANK.far + 1) * np.sqrt(columns.variances)
+    floor, ceiling = columns.means - reach, columns.means + reach
+    is_light = (columns.low >= floor) & (columns.high <= ceiling)
+    is_left = (columns.low[::-1] < floor) | (columns.high[::-1] > ceiling)
+    for k in np.flatnonzero(
+        columns.is_comparable & (has_outliers | (is_light & is_left).any(axis=0))
+    ).tolist():
+        low, middle, high = np.transpose([np.nanquantile(rows[k], [0.1, 0.5, 0.9]) for rows in columns.rows])
+        far = _RANK.far * (high - low) / (2 * special.ndtri(0.9))
+        if not far.all():
+            continue
         both = [columns.cells(side, [k], everything)[0] for side in (0, 1)]
         for side, (cells, other) in enumerate((both, both[::-1])):
             is_beyond = (cells < np.nanmin(other)) | (cells > np.nanmax(other))
-            wild = np.flatnonzero(is_beyond & (abs(cells - middle[side, k]) > reach[side, k]))
+            wild = np.flatnonzero(is_beyond & (abs(cells - middle[side]) > far[side]))
             if len(wild) < 2:
                 continue
             # By chance, each of the most extreme rows falls in this table as often as any row does.
@@ -165,7 +172,7 @@ def burst_findings(columns: Columns) -> Iterator[Finding]:
             p_value = min(1, 2 * (len(cells) / (len(cells) + len(other))) ** count)
             rows = columns.cells(side, range(len(columns.names)), wild[: _RANK.probe_rows])
             (size,), (remark,) = _own_sizes(columns, rows, np.array([k]))
-            peak = cells[wild[np.argmax(abs(cells[wild] - middle[side, k]))]]
+            peak = cells[wild[np.argmax(abs(cells[wild] - middle[side]))]]
             words = f"a burst of {len(wild):,} rows{' before' * (not side)}, up to {figure(peak)}{remark}"
             yield Finding(columns.names[k], "burst", words, size * math.sqrt(len(wild) / len(cells)), p_value)
 

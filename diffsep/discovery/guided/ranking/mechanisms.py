@@ -50,7 +50,7 @@ def rank(
     explanation
         The parents and nuisances; None where there were too few rows or columns to seek them.
     changes
-        The confirmed changes of slope, by (parent, child).
+        The confirmed changes of slope, by (parent, child). Those among the ties are ranked as unsettled.
     alpha
         The false discovery rate.
     weight
@@ -72,15 +72,19 @@ def rank(
             copied = columns.copied(np.flatnonzero(~fitted), np.flatnonzero(fitted))
             copies = {columns.names[copy]: columns.names[source] for copy, source in copied.items()}
             findings += (each for each in column_findings(columns, fitted) if each.variable not in copies)
-            if any(notice.kind == "outliers" for notice in samples.notices):
-                findings += burst_findings(columns)
+            findings += burst_findings(columns, any(notice.kind == "outliers" for notice in samples.notices))
     share = 1 if columns is not None and columns.is_short else GUIDED.rank.alpha_share
     kept += _significant(findings, share * weight, alpha)
 
     by_variable = defaultdict(list)
     for each in kept:
         by_variable[each[0].variable].append(each)
-    joined = {samples.variables[k] for arrow in changes for k in arrow}
+    joined = {
+        samples.variables[k]
+        for arrow in changes
+        if explanation and arrow not in explanation.ties
+        for k in arrow
+    }
     gains = {samples.variables[k]: gain for k, gain in samples.correction.gains.items()}
     mechanisms = {
         name: _mechanism(own, regressions, name in joined, gains.get(name))
@@ -130,7 +134,9 @@ def _mechanism(
     findings = sorted((finding for finding, _ in kept), key=lambda finding: -finding.size)
     name, kinds = findings[0].variable, list(dict.fromkeys(finding.kind for finding in findings))
     # The parts of a regression add up. The other findings are further views of the same change.
-    parts = [finding.size for finding in findings if finding.kind in (*_USUAL_ORDER, "memory", "gain")]
+    parts = [
+        finding.size for finding in findings if finding.kind in (*_USUAL_ORDER, "memory", "unsettled", "gain")
+    ]
     score = max(math.hypot(*parts), findings[0].size)
     findings = [each for each in findings if _VIEW_OF.get(each.kind, _NONE).isdisjoint(kinds)]
     mechanism = Mechanism(

@@ -73,7 +73,8 @@ class Regressions:
         names, changes, sources = self._samples.variables, self._changes, defaultdict(list)
         for parent, child in changes:
             is_memory = self._samples.exogenous.get(names[parent]) == names[child]
-            sources[child, "memory" if is_memory else "coefficients"].append(parent)
+            kind = "unsettled" if (parent, child) in self._explanation.ties else "coefficients"
+            sources[child, "memory" if is_memory else kind].append(parent)
         for (child, kind), own in sources.items():
             parents = list(self._parents[child])
             change = np.diff(self._fits.slopes[:, child, : len(parents)], axis=0)[0] * np.isin(parents, own)
@@ -83,6 +84,7 @@ class Regressions:
             )
             causes = listing(sorted(names[parent] for parent in own), 3)
             words = "responds differently to " + ("its own past" if kind == "memory" else causes)
+            words = f"may respond differently to {causes} (a tie)" if kind == "unsettled" else words
             finding = Finding(names[child], kind, words, math.sqrt(max(variance, 0)) / self._yardstick[child])
             yield finding, min(changes[parent, child].adjusted_p_value for parent in own)
 
