@@ -9,6 +9,9 @@ from pathlib import Path
 
 import diffsep as ds
 from benchmarks.harness import parse_options, print_table, timed
+from diffsep.claims.algorithms import claims_about
+from diffsep.claims.search.scope import checked_scope
+from diffsep.claims.search.tally import tally_batch
 
 ROWS = 10**9
 
@@ -18,29 +21,27 @@ def guided(oracle):
 
 
 def shares(options):
-    samples = 100 if options.quick else 1000
-    scope = {"search": "random", "nodes": 4, "samples": samples, "seed": options.seed}
+    """The counts of `check_algorithm`, without its search for the smallest witnesses."""
+    samples = 100 if options.quick else 500
+    columns = {
+        "identified-complete": "Identified arrows drawn",
+        "identified-sound": "Drawn arrows that are identified",
+        "skeleton-complete": "Edges of D found",
+        "skeleton-sound": "Found edges that are in D",
+    }
     rows = []
     for changed_noise in (False, True):
+        scope = checked_scope(
+            search="random", nodes=4, samples=samples, seed=options.seed, changed_noise=changed_noise
+        )
         for name, algorithm in {"LDiffPC": "conservative", "Guided": guided}.items():
-            trial = ds.check_algorithm(algorithm, changed_noise=changed_noise, **scope)
-            counts = (
-                f"{outcome.places - outcome.failed_places:,} of {outcome.places:,} ({outcome.share:.1%})"
-                for outcome in map(
-                    trial.__getitem__,
-                    ("identified-complete", "identified-sound", "skeleton-complete", "skeleton-sound"),
-                )
-            )
-            rows.append([name, "may change" if changed_noise else "unchanged", *counts])
-    headers = [
-        "Identified arrows drawn",
-        "Drawn arrows that are identified",
-        "Edges of D found",
-        "Found edges in D",
-    ]
-    print_table(
-        f"{samples:,} random structures on 4 nodes, seed {options.seed}", ["Method", "Noise", *headers], rows
-    )
+            claims = {claim.id: claim for claim in claims_about(algorithm)}
+            tallies = tally_batch([claims[key] for key in columns], scope, scope.batch(0, samples), start=0)
+            counts = [(tally.places - tally.failed_places, tally.places) for tally in tallies]
+            cells = (f"{right:,} of {total:,} ({right / total:.1%})" for right, total in counts)
+            rows.append([name, "may change" if changed_noise else "unchanged", *cells])
+    title = f"{samples:,} random structures on 4 nodes, seed {options.seed}"
+    print_table(title, ["Method", "Noise", *columns.values()], rows)
 
 
 def speeds(options, folder):

@@ -56,6 +56,14 @@ def check_algorithm(
     if model is not None:
         model = Model.load(model)
         is_wider = not model.shares_order or len(model.variables) < len(model.graphical.nodes)
+    claims = claims_about(algorithm, with_identification=not is_wider)
+    trial = check(
+        claims, namings=namings, model=model, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, **options
+    )
+    return Trial(trial.claims, trial.scope, algorithm=claims[0].source)
+
+
+def claims_about(algorithm: Algorithm, *, with_identification: bool = True) -> list[Claim]:
     keeps, draws = partial(_keeps, algorithm), partial(_draws, algorithm)
     statements: dict[str, tuple[str, Any, Any]] = {
         "skeleton-sound": ("Every edge of the output is an edge of D.", keeps, _pair_differs),
@@ -63,13 +71,13 @@ def check_algorithm(
         "arrows-sound": ("Every arrow of the output is an arrow of D.", draws, Case.edge_differs),
         "arrows-complete": ("Every arrow of D is an arrow of the output.", Case.edge_differs, draws),
     }
-    if not is_wider:
+    if with_identification:
         statements |= {
             "identified-sound": ("Every arrow of the output is identified.", draws, Case.is_identified),
             "identified-complete": ("Every identified arrow is in the output.", Case.is_identified, draws),
         }
     source = algorithm if isinstance(algorithm, str) else getattr(algorithm, "__name__", "algorithm")
-    claims = [
+    return [
         Claim(
             id=name,
             source=source,
@@ -81,10 +89,6 @@ def check_algorithm(
         )
         for name, (words, premise, conclusion) in statements.items()
     ]
-    trial = check(
-        claims, namings=namings, model=model, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, **options
-    )
-    return Trial(trial.claims, trial.scope, algorithm=source)
 
 
 def _keeps(algorithm: Algorithm, case: Case, x: str, y: str) -> bool:

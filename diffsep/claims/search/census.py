@@ -63,11 +63,17 @@ def _plan(claims: Sequence[Claim], scope: Scope, remaining: int, workers: int, r
     """The size of a chunk. Announces a long run, and refuses one that would take days."""
     queries = math.perm(scope.space.width, 2) << scope.space.width - 2
     largest = min(remaining, _CHUNK_BITS // queries, _CHUNK_BITS // (64 if scope.is_exhaustive else 4096))
-    if largest == remaining and scope.space.width <= 5 and all(claim in CLAIMS.values() for claim in claims):
+    is_built_in = all(claim in CLAIMS.values() for claim in claims)
+    if largest == remaining and scope.space.width <= 5 and is_built_in:
         return largest
     if remaining > workers * MAX_SECONDS * _MOST_PER_SECOND:
         raise LimitError(_refusal(remaining, f"far more than {duration(MAX_SECONDS)}", workers))
     size, seconds_each = _probe(claims, scope, largest)
+    if remaining * seconds_each / workers > _ANNOUNCE_SECONDS and not is_built_in:
+        # A user's code may have been compiling or importing, so a long estimate gets a second look.
+        size, seconds_each = min(
+            (size, seconds_each), _probe(claims, scope, largest), key=lambda plan: plan[1]
+        )
     seconds = remaining * seconds_each / workers
     if seconds > MAX_SECONDS:
         raise LimitError(_refusal(remaining, f"about {duration(seconds)}", workers))

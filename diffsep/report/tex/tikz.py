@@ -51,7 +51,7 @@ def _panel(panel: Panel, placed: Placement) -> Iterator[str]:
     for (source, target), link in panel.links.items():
         start, end = placed.centres[source], placed.centres[target]
         bend = _bend(start, end, placed.routes[source, target], (target, source) in panel.links)
-        text = rf" node[fill=white, inner sep=1pt, font=\scriptsize] {{{escaped(link.label)}}}" * bool(
+        text = rf" node[fill=white, inner sep=2pt, font=\scriptsize] {{{escaped(link.label)}}}" * bool(
             link.label
         )
         yield rf"  \draw[{_link_style(link)}] ({label[source]}) to{bend}{text} ({label[target]});"
