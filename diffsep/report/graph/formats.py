@@ -60,12 +60,12 @@ def _nodes(graph: DifferenceGraph) -> dict[str, dict[str, Any]]:
         nodes[name] |= {"series": variable, "lag": lag}
     for name in graph.variables:
         nodes[name]["scale"] = wording.scale_of(graph, name) or None
-    for row in _ranking(graph):
+    for row in ranking_rows(graph):
         nodes[row.pop("variable")] |= row | {"score": float(row["score"])}
     return {name: _flat(attributes) for name, attributes in nodes.items()}
 
 
-def _ranking(graph: DifferenceGraph) -> list[dict[str, Any]]:
+def ranking_rows(graph: DifferenceGraph) -> list[dict[str, Any]]:
     doubtful = wording.rivals(graph)
     return [
         {"rank": place, **dataclasses.asdict(each), "or_else": tuple(doubtful.get(each.variable, ())) or None}
@@ -184,7 +184,7 @@ def _csv(graph: DifferenceGraph) -> str:
 
 def _mechanisms_csv(graph: DifferenceGraph) -> str:
     header = ["rank", *(field.name for field in dataclasses.fields(Mechanism)), "or_else"]
-    return csv_text(header, (row.values() for row in _ranking(graph)))
+    return csv_text(header, (row.values() for row in ranking_rows(graph)))
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

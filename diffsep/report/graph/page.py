@@ -29,7 +29,7 @@ def html(graph: DifferenceGraph, *, whole: bool) -> str:
         "graph.html",
         whole=True,
         **_shared(graph, _PAGE),
-        **_plots(graph),
+        **edge_plots(graph),
         appendices=[section for section in (_ambiguous(graph), _removed(graph)) if section.rows],
         repetition=graph_repetition(graph),
     )
@@ -66,14 +66,16 @@ def _removed(graph: DifferenceGraph) -> Section:
     return Section(title, filled(columns), summary.rest(graph.separations, _PAGE, "separations"), ["p"])
 
 
-def _plots(graph: DifferenceGraph) -> dict[str, Any]:
+def edge_plots(
+    graph: DifferenceGraph, most: int | None = None, points: int = _POINTS_ON_A_PAGE
+) -> dict[str, Any]:
     """Small plots, which the template draws: matplotlib would be too slow for hundreds."""
     ties = [tie.evidence for tie in graph.unsettled]
     pairs = (*graph.evidence, *ties, *graph.curved)
     if not pairs or graph.samples is None or graph.samples.rows is None:
         return {"plots": [], "plot_notes": [NO_ROWS] if pairs else []}
-    shown = pairs[:MOST_PLOTS]
-    count = min(max(_POINTS_ON_A_PAGE // (2 * len(shown)), _POINTS_IN_A_CLOUD[0]), _POINTS_IN_A_CLOUD[-1])
+    shown = pairs[: most or MOST_PLOTS]
+    count = min(max(points // (2 * len(shown)), _POINTS_IN_A_CLOUD[0]), _POINTS_IN_A_CLOUD[-1])
     regressions = PartialRegressions(graph.samples, count)
     plots = [
         {
@@ -86,7 +88,7 @@ def _plots(graph: DifferenceGraph) -> dict[str, Any]:
         }
         for edge in shown
     ]
-    rest = f"Only the first {MOST_PLOTS} of {len(pairs):,} pairs are plotted." * (len(pairs) > MOST_PLOTS)
+    rest = f"Only the first {len(shown)} of {len(pairs):,} pairs are plotted." * (len(pairs) > len(shown))
     return {"plots": plots, "plot_notes": [note for note in (thinning(graph, count), rest) if note]}
 
 
