@@ -84,7 +84,7 @@ class Prepare:
     # The share of a column's skewness that a scale may leave.
     skew_left: Conventional[float] = 0.5
     # A column leaves the scale of the rest only if another fits it better by this share.
-    own_scale_gain: Fitted[float] = 0.5
+    own_scale_gain: Fitted[float] = 1.0
     # A column is of counts if its variance and skewness reach this share of a Poisson's.
     count_slack: Conventional[float] = 0.75
     # The fewest columns of counts from which a depth can be told.

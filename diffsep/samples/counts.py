@@ -81,9 +81,7 @@ def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environm
     if not len(columns):
         return replace(environment, rows=rows)
     variances, bends = _score(rows, columns)
-    covariance = np.cov(filled(rows).T)
-    present = np.mean(~np.isnan(rows), axis=0)
-    covariance /= np.outer(present, present) + np.diag(present - present**2)
+    covariance = _covariance(rows)
     errors = np.zeros((width, width))
     block = np.ix_(columns, columns)
     # A score is slightly curved in its log rate, so the errors of two related columns are related.
@@ -91,20 +89,29 @@ def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environm
         np.outer(bends, bends) * np.minimum(covariance[block] ** 2, np.outer(variances, variances)) / 2
     )
     errors[columns, columns] = np.maximum(np.diag(covariance)[columns] - variances, 0)
-    errors = _bearable(covariance, errors)
-    depth = _depth_variance(covariance, errors, varying, len(rows))
+    # Without a ridge, many columns would predict each other, and the depth, too well by chance.
+    ridge = np.diag(np.diag(covariance)) * width / len(rows)
+    steady = covariance + ridge
+    depth = _depth_variance(steady, _bearable(steady, errors), varying, len(rows))
     # Taking out this multiple of a row's weighted sum lowers every covariance by the depth's variance.
-    weights = inverse(covariance) @ varying
+    weights = inverse(steady) @ varying
     total = float(weights @ varying)
     amount = (1 - np.sqrt(max(0.0, 1 - depth * total))) / total
     full = filled(rows)
     rows[:, columns] -= amount * ((full - full.mean(axis=0)) @ weights)[:, None]
-    covariance -= depth * np.outer(varying, varying)
+    covariance = _covariance(rows)
+    # The share of what is new in a score that is signal. A slope's information falls with that of its two
+    # ends, and again with that of what it is adjusted for.
+    reliability = 1 - np.diag(errors)[columns] * np.diag(inverse(covariance + ridge))[columns]
     errors = _bearable(covariance, errors)
-    # The share of what is new in a score that is signal. A slope's information falls with that of both ends.
-    reliability = 1 - np.diag(errors)[columns] * np.diag(inverse(covariance))[columns]
-    worth = float(np.clip(np.mean(reliability), 0.01, 1)) ** 2
+    worth = float(np.clip(np.mean(reliability), 0.01, 1)) ** 3
     return replace(environment, rows=rows, errors=errors, worth=environment.worth * worth)
+
+
+def _covariance(rows: Floats) -> Floats:
+    """Enlarged by what filling the gaps with means takes away."""
+    present = np.mean(~np.isnan(rows), axis=0)
+    return np.asarray(np.cov(filled(rows).T) / (np.outer(present, present) + np.diag(present - present**2)))
 
 
 def _score(rows: Floats, columns: Indices) -> tuple[Floats, Floats]:

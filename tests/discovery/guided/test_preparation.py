@@ -38,3 +38,11 @@ def test_related_columns_are_listed_but_not_fitted():
     assert samples.variables == ("W", "X", "Y", "Z")
     assert used.listed == tuple(first.columns)
     assert noticed(samples, "related") == {"X", "Y", "total", "W", "twin"}
+
+
+@pytest.mark.parametrize("recorded", [0, 5])
+def test_a_column_that_one_table_hardly_recorded_is_left_out_of_both(recorded):
+    first, second = tables()
+    samples = prepared(first, second.assign(W=second.W[:recorded]))[1]
+    assert (samples.variables, samples.fixed) == (("X", "Y", "Z"), {})
+    assert [notice.kind for notice in samples.notices] == ["empty"]
