@@ -81,6 +81,8 @@ class Prepare:
     scale_errors: Conventional[float] = 3.0
     # The part that a scale must deliver of the gain that it would bring if it were the linear one.
     owed_gain: Fitted[float] = 0.75
+    # A scale that fits the whole table better by this share has delivered enough.
+    ample_gain: Fitted[float] = 0.25
     # The share of a column's skewness that a scale may leave.
     skew_left: Conventional[float] = 0.5
     # A column leaves the scale of the rest only if another fits it better by this share.

@@ -130,6 +130,7 @@ def _best(versions: Sequence[Floats], free: Flags) -> Indices:
     skews = np.mean([abs(np.mean(table * table * table, axis=1)) for table in versions], axis=0)
     evens = skews <= GUIDED.prepare.skew_left * skews[_RECORDED]
     evens[_RECORDED] = True
+    owed = np.minimum(owed, GUIDED.prepare.ample_gain * found[_RECORDED])
     delivers = found - owed - np.log(rows) * np.sqrt(free.sum()) > found[_RECORDED]
     delivers &= evens[:, free].mean(axis=1) >= 0.5
     choice = np.where(free, np.argmax(np.where(delivers, found, found[_RECORDED])), _RECORDED)
