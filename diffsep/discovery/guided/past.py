@@ -22,13 +22,13 @@ from diffsep.samples.samples import Environment, Samples
 _NEGLIGIBLE = 1e-9
 
 
-def explain_in_time(samples: Samples, knowledge: Knowledge, seed: int) -> Explanation:
+def explain_in_time(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -> Explanation:
     """`explain`, for samples that may have lagged copies. Those are their last columns."""
     lags = len(samples.exogenous)
     if not lags or 2 * lags > samples.moments.sizes.min():  # too many to adjust for them all
-        return explain(samples, knowledge, seed)
+        return explain(samples, knowledge, start)
     news, units = _innovations(samples)
-    found = explain(news, knowledge, seed)
+    found = explain(news, knowledge, start)
     correction = _in_units(found.correction, units * news.moments.scale, samples)
     chosen = list(_lagged_parents(samples, found.parents, correction))
     plain = _lagged_parents(samples, found.plain_parents, Correction()) if found.nuisances else chosen
