@@ -157,3 +157,16 @@ def test_a_tie_is_ranked_as_one():
     explanation = explanation._replace(parents=((), (0,)), ties={(0, 1): None})
     (mechanism,) = rank(samples, explanation, {(0, 1): SimpleNamespace(adjusted_p_value=1e-9)}, 0.05)
     assert (mechanism.variable, mechanism.changes) == ("B", ("unsettled",))
+
+
+def test_the_mean_of_a_hidden_cause_is_no_shift():
+    # E shares nearly all of D's noise, so that predicts it. D's mean is no surer for that.
+    def shared(seed):
+        return table(seed).assign(E=lambda t: t.D + 0.01 * t.E)
+
+    explanation = explain(prepared(table(0), table(1)), Knowledge(), 0)
+    for seed in range(3):
+        samples = prepared(shared(seed), shared(seed + 5))
+        offset = np.zeros((2, 5))
+        offset[:, 4] = 1
+        assert not rank(replace(samples, correction=Correction(offsets={3: offset})), explanation, {}, 0.05)

@@ -134,6 +134,7 @@ class Regressions:
         logs = np.log(fits.noise) + 1 / fits.degrees
         changes = np.array([logs[1] - logs[0], self._shifts])
         variances = np.array([2 / fits.degrees, fits.intercept_variances])
+        variances[1] += self._predicted_noise() / self._moments.sizes[:, None]
         variances[1, 1] += self._gain_errors()
         degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(changes.shape)
         # Heavy tails and dependence can only weaken the evidence, so rows are read only if there is some.
@@ -160,6 +161,18 @@ class Regressions:
         statistics = changes / np.sqrt(variances.sum(axis=1))
         p_values = 2 * special.stdtr(1 / np.sum(shares**2 / degrees, axis=1), -abs(statistics))
         return statistics, np.maximum(p_values, by_ranks)
+
+    def _predicted_noise(self) -> Floats:
+        """The variance that the correction takes out of each noise. A table's mean still varies with it."""
+        predicted = np.zeros(self._fits.noise.shape)
+        for child in self._samples.correction.offsets:
+            columns = [child, *self._parents[child]]
+            weights = np.hstack([np.ones((2, 1)), -self._fits.slopes[:, child, : len(columns) - 1]])
+            block = self._moments.covariances[:, np.array(columns)[:, None], columns]
+            predicted[:, child] = (
+                np.einsum("ej,ejk,ek->e", weights, block, weights) - self._fits.noise[:, child]
+            )
+        return np.maximum(predicted, 0)
 
     def _gain_errors(self) -> Floats:
         """What the error of a gain adds to the variance of an intercept: it multiplies the whole level."""
