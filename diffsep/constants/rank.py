@@ -13,6 +13,8 @@ class Rank:
     scale_slack: Fitted[float] = 0.1
     # The edges put variables in the ranking too, so its own tests get only this share of alpha.
     alpha_share: Fitted[float] = 0.25
+    # The share for a series, whose slow swings the errors allow for only roughly.
+    series_alpha_share: Fitted[float] = 0.025
     # A column that merely wanders may drift by this share of its level between two recordings.
     drift: Fitted[float] = 0.3
     # A baseline that is worth so many independent rows shows half of that drift to be absent.

@@ -73,7 +73,9 @@ def rank(
             copies = {columns.names[copy]: columns.names[source] for copy, source in copied.items()}
             findings += (each for each in column_findings(columns, fitted) if each.variable not in copies)
             findings += burst_findings(columns, any(notice.kind == "outliers" for notice in samples.notices))
-    share = 1 if columns is not None and columns.is_short else GUIDED.rank.alpha_share
+    is_series = samples.environments[0].steps is not None
+    share = GUIDED.rank.series_alpha_share if is_series else GUIDED.rank.alpha_share
+    share = 1 if columns is not None and columns.is_short else share
     kept += _significant(findings, share * weight, alpha)
 
     by_variable = defaultdict(list)
