@@ -60,6 +60,7 @@ class Alternation:
         if best.structure.ran_out:  # no factor has made the relations sparse
             self._briefly = False
             best = self.reordered(best.hypothesis)
+        best.search.challenge_noises()
         for turn in range(GUIDED.explain.most_alternations, 0, -1):
             best.search.challenge_changes()
             if not best.hypothesis.has_nuisances:

@@ -14,7 +14,7 @@ from diffsep.discovery.guided.alternation import Alternation, Candidate
 from diffsep.discovery.guided.order.score import degrees_of, most_parents
 from diffsep.discovery.guided.order.structure import Arrow, Structure
 from diffsep.discovery.guided.rivals.findings import Wording, correction
-from diffsep.discovery.guided.rivals.hypothesis import empty_hypothesis
+from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, SENSOR, empty_hypothesis
 from diffsep.discovery.guided.rivals.penalties import penalties_of
 from diffsep.discovery.guided.rivals.problem import Problem
 from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
@@ -124,7 +124,7 @@ def _searched(
         )
         plain = alternation.reordered(plain.hypothesis)
     apparent = sorted(plain.hypothesis.changes(), key=plain.search.strength, reverse=True)
-    plain_parents = columns.parents(plain.hypothesis.states != 0)
+    was_parent = plain.hypothesis.states != 0
     best = alternation.best(plain)
     found_late = (
         rescaled_mechanisms(best.hypothesis, moments, problem) if best.hypothesis.has_nuisances else {}
@@ -134,11 +134,16 @@ def _searched(
 
     def identified(edges: Collection[Arrow]) -> list[Arrow]:
         own = columns.own(edges)
-        early = [edge for edge in own if edge[1] in rescaled]
-        later = [edge for edge in own if edge not in early]
-        return columns.placed(first.structure.identified(early) + best.structure.identified(later))
+        # A lone cause of a rescaled column has passed this test already, and several make a collider.
+        sure = [edge for edge in own if edge[1] in rescaled]
+        return columns.placed(sure + best.structure.identified([edge for edge in own if edge not in sure]))
 
     is_parent = best.hypothesis.states != 0
+    # A changed sensor noise moves the slopes of its children, even where another order had hidden that.
+    for u in np.flatnonzero(IS_CHANGE[best.hypothesis.own_states[SENSOR]]).tolist():
+        for v in set(np.flatnonzero(is_parent[:, u]).tolist()).difference(*apparent):
+            apparent.append((u, v))
+            was_parent[v] = is_parent[v, : len(was_parent)]
     changes = [edge for edge in best.hypothesis.changes() if rescaled.keys().isdisjoint(edge)]
     rivals = _close_rivals(best, changes, problem)
     for v, causes in rescaled.items():
@@ -159,7 +164,7 @@ def _searched(
         dict(zip(columns.placed(rivals), ties, strict=True)),
         tuple(wording.nuisances(best.hypothesis, problem, explained, rescaled)),
         correction(best.search, changes, rescaled, columns.positions),
-        plain_parents,
+        columns.parents(was_parent),
         identified,
         columns.placed([edge for edge in first.structure.clashes if set(edge) in moved]),
         tuple(_limit_notices(samples, parents, best.structure)),

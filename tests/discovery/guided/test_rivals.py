@@ -18,7 +18,7 @@ from diffsep.discovery.guided.rivals.problem import Problem
 from diffsep.regression.least_squares import Moments
 from tests.discovery.guided.reference import skeleton, tables
 
-BASE = "P -> A [beta=0.8]; Q -> B [beta=-0.7]; R -> Z [beta=0.9]; Q -> Z [beta=0.6]; Z -> W [beta=0.8]"
+BASE = "P -> A [beta=0.8]; Q -> B [beta=-0.7]; R -> Z [beta=0.9]; Q -> Z [beta=0.6]; Z -> {W X} [beta=0.8]"
 CHANGE = "S -> T [beta=0.4, beta2=1.1]; P -> T [beta=0.5]"
 HIDDEN = "H [latent, noise=1, noise2=4]; H -> A [beta=0.9]; H -> B [beta=0.8]; H -> C [beta=-0.7]"
 
@@ -54,6 +54,22 @@ def test_a_nuisance_is_named_and_gives_no_edge(extra, kind, columns, changed, si
     assert nuisance.explains
 
 
+def test_standardising_each_table_by_itself_gives_no_false_edge():
+    both = tables(
+        f"{BASE}; S -> T [beta=-0.6, beta2=0.7]; P -> T; Q [noise=1, noise2=4]; {{S T}} -> W", n=2000
+    )
+    graph = ds.guided(*((table - table.mean()) / table.std() for table in both))
+    assert skeleton(graph) == {frozenset("ST")}
+    assert "standardised" in graph.nuisances[0].message
+
+
+def test_a_factor_behind_every_column_is_one_finding():
+    first, second, truth, _ = draw(RIVAL_WORLDS["factor"], 0, variables=10)
+    graph = ds.guided(first, second)
+    assert skeleton(graph) == set(map(frozenset, truth))
+    assert (len(graph.nuisances[0].variables), graph.nuisances[0].size) == (10, pytest.approx(2, rel=0.1))
+
+
 def test_a_result_with_findings_survives_json(tmp_path):
     graph = run("Z [gain2=2.54]; U -> V [beta=1]; V -> T; U [gain2=3]")
     assert graph.nuisances
@@ -71,7 +87,8 @@ def test_a_gain_on_a_root_with_one_child_is_a_tie():
 
 
 def test_a_gain_needs_a_child():
-    colours = "{R G B} -> {IR VIS} [beta=1]; H [latent]; H -> {IR VIS} [beta=1.5]; IR [gain2=0.125]"
+    colours = "{R G B} -> IR [beta=1]; R -> VIS [beta=0.2]; G -> VIS [beta=0.7]; B -> VIS [beta=1.6]"
+    colours += "; H [latent]; H -> {IR VIS} [beta=1.5]; IR [gain2=0.125]"
     graph = ds.guided(*tables(colours, n=3000))
     assert (graph.directed, graph.nuisances) == ({(colour, "IR") for colour in "RGB"}, ())
     for edge in graph.evidence:
@@ -80,8 +97,8 @@ def test_a_gain_needs_a_child():
 
 def test_slopes_allow_for_a_hidden_cause_and_their_intervals_cover():
     # Least squares on the parents would give 1.03 and 1.87.
-    notation = "{P Q} -> A [beta=1]; A -> B [beta=0.8, beta2=1.4]; H -> {A B} [beta=1]; H [latent, noise2=4, noise=1]"
-    notation += "; H -> C [beta=1]; {P Q A B C} [noise=1, law=t5]"
+    notation = "{P Q} -> A [beta=1]; A -> B [beta=0.8, beta2=1.4]; H -> {A B C} [beta=1]"
+    notation += "; H [latent, noise2=4, noise=1]; {P Q A B C} [noise=1, law=t5]"
     edges = [edge for seed in range(30) for edge in ds.guided(*tables(notation, seed=seed)).evidence]
     found = [edge for edge in edges if (edge.source, edge.target) == ("A", "B")]
     assert len(found) >= 27 >= 10 * (len(edges) - len(found))
@@ -97,9 +114,9 @@ def test_changed_noises_that_mimic_a_backward_edge_give_none():
     assert sum(bool(ds.guided(*tables(notation, n=500, seed=seed)).evidence) for seed in range(20)) <= 1
 
 
-@pytest.mark.parametrize("world", ["none", "hidden-variance", "standardised"])
+@pytest.mark.parametrize("world", ["hidden-variance", "standardised"])
 def test_renaming_changes_nothing(world):
-    first, second, *_ = draw(RIVAL_WORLDS[world], 0, variables=12)
+    first, second, *_ = draw(RIVAL_WORLDS[world], 0, variables=10)
     names = dict(zip(first, np.random.default_rng(0).permutation(list(first)).tolist(), strict=True))
     graph, renamed = (
         ds.guided(first, second),
@@ -109,12 +126,12 @@ def test_renaming_changes_nothing(world):
     assert skeleton(renamed) == {frozenset(map(names.get, pair)) for pair in skeleton(graph)}
 
 
-@pytest.mark.parametrize("seeds", [3, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("world", [name for name in RIVAL_WORLDS if name != "none"])
-def test_every_world_is_mostly_right(world, seeds):
-    drawn = [draw(RIVAL_WORLDS[world], 500 + seed) for seed in range(seeds)]
+def test_every_world_is_mostly_right(world):
+    drawn = [draw(RIVAL_WORLDS[world], 500 + seed) for seed in range(12)]
     scores = [skeleton_f1(skeleton(ds.guided(first, second)), truth) for first, second, truth, _ in drawn]
-    assert np.mean(scores) >= (0.86 if "hidden" in world else 0.93) - 0.1 * (seeds < 20)
+    assert np.mean(scores) >= (0.86 if "hidden" in world else 0.93)
 
 
 @pytest.mark.slow

@@ -46,7 +46,7 @@ def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> 
         for node, sign in ((v, 1), (u, -1)) if before * after > 0 else ():
             yield from _gain(local, best, node, sign * math.log(after / before))
         for other in [u] * (u < rows) + beside:
-            yield from _sensor_noise(local, best, other)
+            yield from sensor_noise(local, best, other)
         return
     groups: dict[tuple[int, ...], None] = {}
     for other in [u] * (u < rows) + beside:
@@ -84,7 +84,7 @@ def _scale(fit: Fit, slots: Integers, factor: float) -> None:
     fit.states[slots[fit.states[slots] == SHARED]] = CHANGED
 
 
-def _sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
+def sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
     if local.is_enclosed[node] and fit.states[slot := local.own[SENSOR, node]] != CHANGED:
         fit, noise = fit.copy(), local.own[NOISE, node]
         share = fit.values[:, noise].min() / 4

@@ -43,6 +43,9 @@ def rescaled_mechanisms(hypothesis: Hypothesis, moments: Moments, problem: Probl
         causes = _causes(is_parent, pooled, v, problem) if shared.all() else []
         shared = np.count_nonzero(is_parent[is_parent[:, v]][:, causes], axis=1)
         is_childless = causes and np.all(shared >= max(2, len(causes) // 2 + 1))
+        is_childless = is_childless and not any(
+            _mediates(pooled, v, child, causes) for child in np.flatnonzero(is_parent[:, v]).tolist()
+        )
         if is_childless and (has_gain[v] or _has_one_factor(moments, v, causes, problem)):
             found[v] = causes
     return {v: causes for v, causes in found.items() if found.keys().isdisjoint(causes)}
@@ -83,10 +86,21 @@ def _are_siblings(is_parent: Flags, pooled: Floats, v: int, causes: list[int], o
     """Whether the two share a parent, and the other's parents account for most of what v's causes do."""
     own = [cause for cause in causes if cause != other]
     theirs = [parent for parent in np.flatnonzero(is_parent[other]).tolist() if parent != v]
-    if set(own).isdisjoint(theirs):
+    if set(own).isdisjoint(theirs) or _mediates(pooled, other, v, own):
         return False
     columns = [v, *own, *theirs]
     block = pooled[np.ix_(columns, columns)]
     weights = np.pad(partial_out(block, range(1, 1 + len(own)))[0][:, 0], (1, len(theirs)))
     left = partial_out(block, range(1 + len(own), len(columns)))[1]
     return bool(weights @ left @ weights < (1 - GUIDED.explain.share_of_sibling) * weights @ block @ weights)
+
+
+def _mediates(pooled: Floats, middle: int, end: int, causes: list[int]) -> bool:
+    """Whether most of the causes' effect on `end` goes once `middle` is held fixed."""
+    columns = [end, middle, *causes]
+    block = pooled[np.ix_(columns, columns)]
+    total = partial_out(block, range(2, len(columns)))[0][:, 0]
+    direct = partial_out(block, range(1, len(columns)))[0][1:, 0]
+    return bool(
+        direct @ block[2:, 2:] @ direct < GUIDED.explain.share_of_sibling**2 * total @ block[2:, 2:] @ total
+    )

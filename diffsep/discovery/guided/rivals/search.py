@@ -8,13 +8,14 @@ import numpy as np
 
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.order.kernels import ABSENT, SHARED
+from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, SHARED
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
 from diffsep.discovery.guided.rivals.challenges import (
     Start,
     hidden_cause,
     reversals,
+    sensor_noise,
     starts,
     without_nuisance,
 )
@@ -75,6 +76,26 @@ class RivalSearch:
     def closest(self, edge: Arrow) -> Rival | None:
         return min(filter(None, self._rivals.get(edge, ())), default=None)
 
+    def challenge_noises(self) -> None:
+        """Try sensor noise in the place of each changed noise that closes a triangle.
+
+        A noisier sensor needs no changed edge at all, if its column is put after its children and these are
+        given its parents. That order is wrong, and moves any real change nearby to the wrong edge.
+        """
+        for node in np.flatnonzero(
+            self.hypothesis.own_states[NOISE, : self.hypothesis.size] == CHANGED
+        ).tolist():
+            parents = self._adjacency().parents
+            is_closing = any(set(parents[node]).intersection(parents[u]) for u in parents[node])
+            if is_closing and self.problem.comparable[node] and (local := self.around([node])):
+                v, best = local.position[node], local.polished(local.start)
+                fits, hopeless = [best], best.cost + self._reach
+                for start in sensor_noise(local, best, v):
+                    fits += self._turned(
+                        local, start.fit._replace(cost=hopeless - 1), {v}, (), hopeless, start.slots
+                    )
+                self._adopt(local, min(fits, key=_cost))
+
     def widen_nuisances(self) -> None:
         """Try a hidden cause in the place of each sensor noise, and each hidden cause in other orders."""
         for kind, node, local, best in self._nuisances():
@@ -83,11 +104,14 @@ class RivalSearch:
             if kind == SENSOR:
                 hidden = hidden_cause(local, best, sorted([v, *np.flatnonzero(is_child).tolist()]))
                 fits += [local.polished(start.fit, kept=start.slots, hopeless=best.cost) for start in hidden]
-            fit = min(fits, key=_cost)
+            # Unchanged errors in a column with no parents are a hidden cause of it and its children, exactly.
+            is_alike = kind == SENSOR and best.states[local.own[SENSOR, v]] == SHARED and is_child.sum() > 1
+            to_beat = best.cost + GUIDED.explain.least_gain * (1 if is_alike else -1)
+            fit = min(fits[1:] if is_alike else fits, key=_cost)
             if kind != GAIN:
                 near = {v, *np.flatnonzero(is_child).tolist()}
                 fit = min([fit, *self._turned(local, fit, near, (), best.cost + self._reach)], key=_cost)
-            self._adopt(local, fit if fit.cost < best.cost - GUIDED.explain.least_gain else best)
+            self._adopt(local, fit if fit.cost < to_beat else best)
 
     def challenge_nuisances(self, *, strictly: bool, spared: Container[int] = ()) -> None:
         """Try doing without each nuisance but those of the `spared` columns, and take that if it is better.
@@ -212,7 +236,7 @@ class RivalSearch:
         """Ever better fits, each with one more edge at the `near` rows turned round."""
         while fit.cost < hopeless:
             turned = (
-                local.polished(each, unchanged=unchanged, hopeless=fit.cost)
+                local.polished(each, kept=kept, unchanged=unchanged, hopeless=fit.cost)
                 for each in reversals(local, fit, near)
             )
             better = min(turned, key=_cost, default=fit)
