@@ -6,7 +6,8 @@ import sys
 
 from benchmarks.harness import parse_options
 
-NAMES = ["guided", "stability", "subset_search", "exact", "census", "information", "calibration"]
+NAMES = ["guided", "rivals", "rows", "incidents", "survey", "identifiable", "sensitivity"]
+NAMES += ["stability", "subset_search", "exact", "census", "information", "calibration"]
 NAMES += ["reading", "interfaces"]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -32,9 +32,9 @@ class Dci:
         self._process.kill()
         self._process.communicate()
 
-    def run(self, first, second, thresholds=THRESHOLDS[0], *, timeout):
+    def run(self, first, second, thresholds=THRESHOLDS[0], *, timeout, **options):
         """The seconds taken, and the adjacency matrix; None for the matrix if the time ran out."""
-        options = dict(zip(("alpha_ug", "alpha_skeleton"), thresholds, strict=True))
+        options |= dict(zip(("alpha_ug", "alpha_skeleton"), thresholds, strict=True))
         return self._call("dci", first, second, options, timeout)
 
     def run_stability(self, first, second, *, subsamples=50, jobs=1, timeout):

@@ -80,7 +80,8 @@ class Unsettled:
     source, target
         The pair, in the direction in which it was tested.
     rival
-        The kind of that explanation: "hidden-cause", "gain", "sensor-noise" or "order".
+        The kind of that explanation: "hidden-cause", "gain", "sensor-noise", another "order", another
+        changed "edge", or what another "search" found.
     message
         The tie in a sentence, such as "A - B changed, or a hidden cause of both did."
     margin

@@ -5,7 +5,7 @@ handed to the order search as if they had been observed. This is Friedman's (199
 order, the nuisances are fitted by their exact likelihood.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,14 @@ class Alternation:
             best = rival
         best.search.challenge_changes()
         return best
+
+    def conclusive(self, best: Candidate, spared: Container[int]) -> Candidate:
+        """Without the nuisances that the data do not insist on, but for those of the `spared` columns."""
+        before = best.hypothesis.states.copy()
+        best.search.challenge_nuisances(strictly=True, spared=spared)
+        if np.array_equal(before, best.hypothesis.states):
+            return best
+        return best._replace(structure=self.structure(best.hypothesis, self.completed(best.hypothesis)))
 
     def reordered(self, hypothesis: Hypothesis, start: Sequence[int] = ()) -> Candidate:
         """The best order for the hypothesis's nuisances, which are then refitted."""

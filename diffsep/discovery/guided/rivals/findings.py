@@ -34,6 +34,7 @@ class Wording:
             "gain": f"the units of {columns} did",
             "sensor-noise": f"reading errors in {columns} make it look so",
             "order": f"{last} comes before {first} and something else changed",
+            "search": "not: a second search explained the tables without it",
             "edge": f"{first} - {last} did",
         }[rival.kind]
         return f"{self._names[edge[0]]} - {self._names[edge[1]]} changed, or {other}."

@@ -42,10 +42,9 @@ def rescaled_mechanisms(hypothesis: Hypothesis, moments: Moments, problem: Probl
         shared = np.count_nonzero(is_parent[is_parent[:, v]] & is_parent[v], axis=1)
         causes = _causes(is_parent, pooled, v, problem) if shared.all() else []
         shared = np.count_nonzero(is_parent[is_parent[:, v]][:, causes], axis=1)
-        is_childless = causes and np.all(shared >= max(2, len(causes) // 2 + 1))
-        is_childless = is_childless and not any(
-            _mediates(pooled, v, child, causes) for child in np.flatnonzero(is_parent[:, v]).tolist()
-        )
+        children = np.flatnonzero(is_parent[:, v]).tolist()
+        are_siblings = causes and np.all(shared >= max(2, len(causes) // 2 + 1))
+        is_childless = are_siblings and not any(_mediates(pooled, v, child, causes) for child in children)
         if is_childless and (has_gain[v] or _has_one_factor(moments, v, causes, problem)):
             found[v] = causes
     return {v: causes for v, causes in found.items() if found.keys().isdisjoint(causes)}

@@ -232,6 +232,7 @@ class RivalSearch:
         near: Collection[int],
         unchanged: Collection[int],
         hopeless: float,
+        kept: Collection[int] = (),
     ) -> Iterator[Fit]:
         """Ever better fits, each with one more edge at the `near` rows turned round."""
         while fit.cost < hopeless:

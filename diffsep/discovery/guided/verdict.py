@@ -1,0 +1,102 @@
+"""One search, from its start to the changes that it would report and the rivals that tie with them."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from diffsep.discovery.guided.alternation import Alternation
+from diffsep.discovery.guided.columns import Columns
+from diffsep.discovery.guided.order.kernels import ABSENT
+from diffsep.discovery.guided.order.structure import Arrow
+from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, SENSOR
+from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
+from diffsep.discovery.guided.rivals.search import Rival
+from diffsep.discovery.guided.rivals.wide import may_have_factor
+from diffsep.discovery.knowledge import Knowledge
+from diffsep.regression.least_squares import Moments
+
+
+class Verdict:
+    """Variables are given by their place in `columns`.
+
+    Attributes
+    ----------
+    first, best
+        The best explanation without nuisances, and with them.
+    rescaled
+        The columns whose whole mechanism was multiplied by one factor, each with its causes.
+    is_parent, was_parent
+        [v, u] in the best explanation, and in the one without nuisances.
+    changes, apparent
+        The changed edges of those two explanations, the largest of the apparent ones first.
+    """
+
+    def __init__(self, columns: Columns, knowledge: Knowledge, start: Sequence[str], seed: int) -> None:
+        moments, self.problem = columns.moments, columns.problem()
+        alternation = Alternation(moments, columns.names, self.problem, knowledge, seed)
+        self.first = plain = alternation.reordered(columns.empty(), columns.in_order(start))
+        # A column that causes nothing can be left out, so that its change disturbs no other mechanism.
+        self.rescaled = rescaled_mechanisms(plain.hypothesis, moments, self.problem)
+        if self.rescaled:
+            rest = _without(moments, list(self.rescaled))
+            problem = self.problem._replace(covariances=rest.covariances)
+            alternation = Alternation(rest, columns.names, problem, knowledge, seed)
+            plain = alternation.reordered(plain.hypothesis)
+        self.apparent = sorted(plain.hypothesis.changes(), key=plain.search.strength, reverse=True)
+        self.was_parent = plain.hypothesis.states[:, : len(columns.names)] != ABSENT
+        self.is_dense = may_have_factor(plain.hypothesis)
+
+        self.best = alternation.best(plain)
+        if self.best.hypothesis.has_nuisances:
+            found_late = rescaled_mechanisms(self.best.hypothesis, moments, self.problem)
+            self.best = alternation.conclusive(self.best, found_late)
+            self.rescaled |= found_late
+        hypothesis = self.best.hypothesis
+        self.is_parent = hypothesis.states[:, : hypothesis.size] != ABSENT
+        # A changed sensor noise moves the slopes of its children, even where another order had hidden that.
+        for u in np.flatnonzero(IS_CHANGE[hypothesis.own_states[SENSOR]]).tolist():
+            for v in set(np.flatnonzero(self.is_parent[:, u]).tolist()).difference(*self.apparent):
+                self.apparent.append((u, v))
+                self.was_parent[v] = self.is_parent[v]
+        self.changes = [edge for edge in hypothesis.changes() if self.rescaled.keys().isdisjoint(edge)]
+        for v, causes in self.rescaled.items():
+            self.is_parent[v] = self.is_parent[:, v] = False
+            self.is_parent[v, causes] = True
+            self.changes += [(u, v) for u in causes]
+
+    def explained(self) -> list[Arrow]:
+        """The apparent changes that the nuisances account for."""
+        kept = set(map(frozenset, self.changes))
+        return [
+            edge for edge in self.apparent if set(edge) not in kept and self.rescaled.keys().isdisjoint(edge)
+        ]
+
+    def ties(self) -> dict[Arrow, Rival]:
+        """The closest rival of each change that has a close one."""
+        found, fitted = {}, [edge for edge in self.changes if edge[1] not in self.rescaled]
+        for edge, (rise, turned) in self.best.structure.other_orders(fitted).items():
+            closest = min(filter(None, (self.best.search.closest(edge), Rival(rise, "order", turned))))
+            if closest.margin < self.problem.penalties.margin:
+                found[edge] = closest
+        for v, causes in self.rescaled.items():
+            # Without a collider, the column could as well be its one cause's parent, and have other units.
+            if len(causes) == 1 and not self.first.structure.identified([(causes[0], v)]):
+                found[causes[0], v] = Rival(0.0, "gain", (v,))
+        return found
+
+    def identified(self, edges: Collection[Arrow]) -> list[Arrow]:
+        """Those of the untied changes whose direction the data settle."""
+        sure = [edge for edge in edges if edge[1] in self.rescaled]
+        return sure + self.best.structure.identified([edge for edge in edges if edge not in sure])
+
+    def clashes(self) -> list[Arrow]:
+        moved = set(map(frozenset, (*self.changes, *self.apparent)))
+        return [edge for edge in self.first.structure.clashes if set(edge) in moved]
+
+
+def _without(moments: Moments, columns: list[int]) -> Moments:
+    """With unrelated, unchanged noise in the place of these columns."""
+    covariances, means = moments.covariances.copy(), moments.means.copy()
+    covariances[:, columns] = covariances[:, :, columns] = means[:, columns] = 0
+    covariances[:, columns, columns] = 1
+    return moments._replace(covariances=covariances, means=means)
