@@ -35,6 +35,8 @@ class Explain:
     dense_searches: Conventional[int] = 3
     # With more columns than this, they are searched once.
     most_searched_again: Conventional[int] = 100
+    # The limit on fitting rivals is this times 20 more than the variables, in squared numbers of parameters.
+    rival_budget: Conventional[int] = 150_000
     # An arrow needs so many times log N: more than one coincidence of variances or means can give.
     arrow_margin: Fitted[float] = 1.25
     # A change is an edge only if every rival costs so many times log N more.

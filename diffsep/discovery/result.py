@@ -81,7 +81,7 @@ class Unsettled:
         The pair, in the direction in which it was tested.
     rival
         The kind of that explanation: "hidden-cause", "gain", "sensor-noise", another "order", another
-        changed "edge", or what another "search" found.
+        changed "edge", what another "search" found, or "untried" ones.
     message
         The tie in a sentence, such as "A - B changed, or a hidden cause of both did."
     margin

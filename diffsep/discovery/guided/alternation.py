@@ -54,7 +54,7 @@ class Alternation:
                 self.reordered(wide.with_factor(best.hypothesis, completed, self._problem.sizes))
             )
             reach = np.count_nonzero(rival.hypothesis.states[:, best.hypothesis.states.shape[1] :])
-            if rival.cost > best.cost or 2 * reach < len(self._names) - rival.hypothesis.exogenous:
+            if rival.cost > best.cost or 2 * reach <= len(self._names) - rival.hypothesis.exogenous:
                 break
             best = self._with_gains(rival)
         if best.structure.ran_out:  # no factor has made the relations sparse
@@ -63,7 +63,7 @@ class Alternation:
         best.search.challenge_noises()
         for turn in range(GUIDED.explain.most_alternations, 0, -1):
             best.search.challenge_changes()
-            if not best.hypothesis.has_nuisances:
+            if not best.hypothesis.has_nuisances or self._problem.work.left < 0:
                 break
             best.search.widen_nuisances()
             best.search.challenge_nuisances(strictly=False)

@@ -10,7 +10,7 @@ from diffsep.discovery.guided.order.score import degrees_of
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.hypothesis import Hypothesis, empty_hypothesis
 from diffsep.discovery.guided.rivals.penalties import penalties_of
-from diffsep.discovery.guided.rivals.problem import Problem
+from diffsep.discovery.guided.rivals.problem import Problem, Work
 from diffsep.discovery.guided.rivals.wide import is_standardised
 from diffsep.regression.least_squares import Moments
 from diffsep.samples.samples import Samples
@@ -68,5 +68,11 @@ class Columns:
         penalties = penalties_of(self.moments, free_gains=is_standardised(samples))
         precedes = np.zeros((len(place), len(place)), dtype=np.bool_)
         return Problem(
-            self.moments.covariances, degrees_of(self.moments), penalties, precedes, comparable, dict(copies)
+            self.moments.covariances,
+            degrees_of(self.moments),
+            penalties,
+            precedes,
+            comparable,
+            dict(copies),
+            Work(len(place)),
         )

@@ -73,7 +73,8 @@ def explain(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -
     search = partial(Verdict, columns, knowledge, start)
     verdicts = [search(0)]
     if (
-        verdicts[0].is_dense
+        verdicts[0].is_rugged
+        and verdicts[0].problem.work.left > 0
         and verdicts[0].changes
         and len(columns.names) <= GUIDED.explain.most_searched_again
     ):

@@ -8,7 +8,7 @@ from diffsep.discovery.guided.alternation import Alternation
 from diffsep.discovery.guided.columns import Columns
 from diffsep.discovery.guided.order.kernels import ABSENT
 from diffsep.discovery.guided.order.structure import Arrow
-from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, SENSOR
+from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, NOISE, SENSOR
 from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
 from diffsep.discovery.guided.rivals.search import Rival
 from diffsep.discovery.guided.rivals.wide import may_have_factor
@@ -44,7 +44,6 @@ class Verdict:
             plain = alternation.reordered(plain.hypothesis)
         self.apparent = sorted(plain.hypothesis.changes(), key=plain.search.strength, reverse=True)
         self.was_parent = plain.hypothesis.states[:, : len(columns.names)] != ABSENT
-        self.is_dense = may_have_factor(plain.hypothesis)
 
         self.best = alternation.best(plain)
         if self.best.hypothesis.has_nuisances:
@@ -64,6 +63,13 @@ class Verdict:
             self.is_parent[v, causes] = True
             self.changes += [(u, v) for u in causes]
 
+    @property
+    def is_rugged(self) -> bool:
+        """Dense relations, and a hidden cause with many changed effects, both give many local optima."""
+        hypothesis = self.best.hypothesis
+        changed = np.count_nonzero(IS_CHANGE[hypothesis.states[:, hypothesis.size :]], axis=0)
+        return may_have_factor(hypothesis) or bool(np.any(changed > 2))
+
     def explained(self) -> list[Arrow]:
         """The apparent changes that the nuisances account for."""
         kept = set(map(frozenset, self.changes))
@@ -74,9 +80,15 @@ class Verdict:
     def ties(self) -> dict[Arrow, Rival]:
         """The closest rival of each change that has a close one."""
         found, fitted = {}, [edge for edge in self.changes if edge[1] not in self.rescaled]
+        # Another order needs changed noises. Like a nuisance, the first of those costs more.
+        margin, noises = self.problem.penalties.margin, self.best.hypothesis.own_states[NOISE]
+        surprise = 0 if IS_CHANGE[noises].any() else margin
         for edge, (rise, turned) in self.best.structure.other_orders(fitted).items():
-            closest = min(filter(None, (self.best.search.closest(edge), Rival(rise, "order", turned))))
-            if closest.margin < self.problem.penalties.margin:
+            rivals = filter(None, (self.best.search.closest(edge), Rival(rise, "order", turned)))
+            closest = min(
+                rival._replace(margin=rival.margin + surprise * (rival.kind == "order")) for rival in rivals
+            )
+            if closest.margin < margin:
                 found[edge] = closest
         for v, causes in self.rescaled.items():
             # Without a collider, the column could as well be its one cause's parent, and have other units.

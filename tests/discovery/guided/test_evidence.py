@@ -25,9 +25,16 @@ def test_coefficients_and_intervals_match_statsmodels_in_the_users_units(errors)
         assert edge.p_value <= edge.adjusted_p_value < 1e-10
 
 
-def test_a_change_that_the_other_order_does_without_is_a_tie():
+def test_an_undirected_edge_shows_the_regression_that_changed():
+    # The reverse slope is 2/5 in both environments.
+    (edge,) = ds.guided(*tables("B -> A [beta=0.5, beta2=2]; A [noise=1]; B [noise=1]")).evidence
+    assert (edge.source, edge.target, edge.directed) == ("B", "A", False)
+    assert edge.low < 1.5 < edge.high
+
+
+def test_that_change_is_a_tie_where_noises_do_change():
     # The reverse slope is 2/5 in both environments, so A -> B with two changed noises fits as well.
-    graph = ds.guided(*tables("B -> A [beta=0.5, beta2=2]; A [noise=1]; B [noise=1]"))
+    graph = ds.guided(*tables("B -> A [beta=0.5, beta2=2]; {A B} [noise=1]; C [noise=1, noise2=4]"))
     (tie,) = graph.unsettled
     assert (graph.evidence, tie.source, tie.target, tie.rival) == ((), "B", "A", "order")
     assert tie.evidence.low < 1.5 < tie.evidence.high

@@ -8,13 +8,14 @@ from scipy import optimize
 import diffsep as ds
 from benchmarks.problems import skeleton_f1
 from benchmarks.worlds import RIVAL_WORLDS, all_noises, draw
+from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import CHANGED, SECOND, SHARED
 from diffsep.discovery.guided.rivals import kernels
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, SENSOR, empty_hypothesis
 from diffsep.discovery.guided.rivals.neighbourhood import Neighbourhood
 from diffsep.discovery.guided.rivals.penalties import penalties_of
-from diffsep.discovery.guided.rivals.problem import Problem
+from diffsep.discovery.guided.rivals.problem import Problem, Work
 from diffsep.regression.least_squares import Moments
 from tests.discovery.guided.reference import skeleton, tables
 
@@ -84,6 +85,12 @@ def test_a_gain_on_a_root_with_one_child_is_a_tie():
     assert [(tie.rival, tie.message) for tie in graph.unsettled] == [
         ("gain", "A - C changed, or the units of A did.")
     ]
+
+
+def test_a_change_whose_rivals_were_not_tried_is_no_edge(constants):
+    constants(GUIDED.explain, rival_budget=-1)
+    graph = ds.guided(*tables())
+    assert (graph.evidence, [tie.rival for tie in graph.unsettled]) == ((), ["untried"] * 2)
 
 
 def test_a_gain_needs_a_child():
@@ -170,7 +177,7 @@ def everything():
     rows = [rng.multivariate_normal(np.zeros(6), implied(h, env)[0], 3000) for env in (0, 1)]
     covariances, sizes = np.array([pd.DataFrame(each).cov() for each in rows]), np.array([3000.0, 3000.0])
     penalties = penalties_of(Moments(covariances, None, None, sizes, np.ones(6)), free_gains=False)
-    return h, Problem(covariances, sizes, penalties, np.zeros((6, 6), bool), np.ones(6, bool), {})
+    return h, Problem(covariances, sizes, penalties, np.zeros((6, 6), bool), np.ones(6, bool), {}, Work(6))
 
 
 def test_the_misfit_is_the_normal_likelihood(everything):
@@ -189,7 +196,7 @@ def test_a_neighbourhood_reaches_the_maximum_that_scipy_finds(everything, rows, 
     hypothesis, problem = everything
     if interpreted:
         monkeypatch.setattr(kernels, "polish", kernels.polish.__wrapped__)
-    local = Neighbourhood(hypothesis, rows, problem.covariances, problem, Adjacency(hypothesis))
+    local = Neighbourhood(hypothesis, rows, problem.covariances, problem, Adjacency(hypothesis, 6))
     parameters = kernels.information_of(local.window, local.start.states, local.start.values)[0]
 
     def moved(step):

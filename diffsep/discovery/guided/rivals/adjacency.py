@@ -16,12 +16,12 @@ class Adjacency:
     follows
         [v, u] says that u is an ancestor of v, or v itself.
     imputed
-        The hidden causes with too many children to refit together.
+        The hidden causes with more than `most_children`, which are not refitted.
     district
         For each column, all those to whose residuals the other nuisances tie its own.
     """
 
-    def __init__(self, hypothesis: Hypothesis) -> None:
+    def __init__(self, hypothesis: Hypothesis, most_children: int) -> None:
         size, self._exogenous = hypothesis.size, hypothesis.exogenous
         self.parents: list[list[int]] = [[] for _ in range(size)]
         self.children: list[list[int]] = [[] for _ in range(size + hypothesis.hidden)]
@@ -34,10 +34,7 @@ class Adjacency:
             for u in self.parents[v]:
                 self.follows[v] |= self.follows[u]
         self.imputed = np.array(
-            [
-                u >= size and len(own) > GUIDED.explain.largest_neighbourhood
-                for u, own in enumerate(self.children)
-            ]
+            [u >= size and len(own) > most_children for u, own in enumerate(self.children)]
         )
         ties = [
             own for own, imputed in zip(self.children[size:], self.imputed[size:], strict=True) if not imputed

@@ -35,6 +35,7 @@ class Wording:
             "sensor-noise": f"reading errors in {columns} make it look so",
             "order": f"{last} comes before {first} and something else changed",
             "search": "not: a second search explained the tables without it",
+            "untried": "not: the relations around it are too dense for all its rivals to be tried",
             "edge": f"{first} - {last} did",
         }[rival.kind]
         return f"{self._names[edge[0]]} - {self._names[edge[1]]} changed, or {other}."

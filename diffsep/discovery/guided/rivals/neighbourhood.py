@@ -57,7 +57,7 @@ class Neighbourhood:
             graph.imputed,
         )
         self.hypothesis, self.rows, self._penalties = hypothesis, np.array(rows), penalties
-        self._copies = problem.copies
+        self._copies, self._work = problem.copies, problem.work
         is_parent = hypothesis.states[self.rows].any(axis=0)
         is_parent[self.rows] = False
         is_fitted = (np.arange(len(is_parent)) >= hypothesis.size) & ~imputed
@@ -154,6 +154,7 @@ class Neighbourhood:
             if not states[kind].any():
                 table[kind, ABSENT + 1 :] += surprise
         window, goal = self.window._replace(penalties=table), hopeless - self._extra_cost(states)
+        self._work.spend(int(np.count_nonzero(states)))
         try:
             misfit, states, values = kernels.polish(window, states, start.values, is_kept, goal)
         except np.linalg.LinAlgError:  # a start so far off that its numbers overflow is no rival

@@ -3,8 +3,20 @@
 from typing import NamedTuple
 
 from diffsep.arrays import Flags, Floats
+from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.rivals.hypothesis import Hypothesis
 from diffsep.discovery.guided.rivals.penalties import Penalties
+
+
+class Work:
+    """What is left of the limit on fitting rivals. It is counted and never timed, so that runs repeat."""
+
+    def __init__(self, columns: int) -> None:
+        self.left = GUIDED.explain.rival_budget * (columns + 20.0)
+
+    def spend(self, parameters: int) -> None:
+        """Roughly what one local search costs."""
+        self.left -= parameters**2 * (1 + parameters / 100)
 
 
 class Problem(NamedTuple):
@@ -26,6 +38,7 @@ class Problem(NamedTuple):
     precedes: Flags
     comparable: Flags
     copies: dict[int, list[int]]
+    work: Work
 
     def cost(self, hypothesis: Hypothesis) -> float:
         return hypothesis.misfit(self.covariances, self.sizes) + self.penalties.total(hypothesis)

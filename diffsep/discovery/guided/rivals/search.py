@@ -44,13 +44,15 @@ class RivalSearch:
         self._rivals: dict[Arrow, tuple[Rival | None, ...]] = {}
         self._margin = problem.penalties.margin
         self._reach = GUIDED.explain.hopeless_in_parents * problem.penalties.effect[SHARED]
+        self._most_children = 2 * GUIDED.explain.most_children
         self._completed: Floats | None = None
         self._graph: Adjacency | None = None
         self._changes: list[Arrow] | None = None
 
     def polish(self) -> None:
-        """Refit the mechanisms that have a nuisance."""
-        h = self.hypothesis
+        """Refit the mechanisms that have a nuisance. This is rare, so it can afford wider hidden causes."""
+        h, usual = self.hypothesis, self._most_children
+        self._most_children, self._graph = GUIDED.explain.largest_neighbourhood, None
         waiting = np.count_nonzero(h.own_states[SENSOR:, : h.size], axis=0) > 0
         waiting |= h.states[:, h.size :][:, ~self._adjacency().imputed[h.size :]].any(axis=1)
         waiting[: h.exogenous] = False
@@ -60,6 +62,7 @@ class RivalSearch:
             if local := self.around([v]):
                 waiting[local.rows[local.is_enclosed[: len(local.rows)]]] = False
                 self._adopt(local, local.polished(local.start))
+        self._most_children, self._graph, self._completed = usual, None, None
 
     def challenge_changes(self) -> None:
         """Try the rivals of every change, and take each that is better.
@@ -69,12 +72,14 @@ class RivalSearch:
         """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
             waiting = [edge for edge in self._suspects() if len(self._rivals.get(edge, ())) < 2]
-            if not waiting:
+            if not waiting or self.problem.work.left < 0:
                 break
             self._challenge(*min(waiting, key=lambda edge: edge in self._rivals))
 
     def closest(self, edge: Arrow) -> Rival | None:
-        return min(filter(None, self._rivals.get(edge, ())), default=None)
+        """A change whose rivals could not all be tried has not beaten them."""
+        rivals = self._rivals.get(edge, ())
+        return min(filter(None, rivals), default=None) if len(rivals) == 2 else Rival(0.0, "untried", edge)
 
     def challenge_noises(self) -> None:
         """Try sensor noise in the place of each changed noise that closes a triangle.
@@ -87,7 +92,12 @@ class RivalSearch:
         ).tolist():
             parents = self._adjacency().parents
             is_closing = any(set(parents[node]).intersection(parents[u]) for u in parents[node])
-            if is_closing and self.problem.comparable[node] and (local := self.around([node])):
+            if (
+                is_closing
+                and self.problem.work.left > 0
+                and self.problem.comparable[node]
+                and (local := self.around([node]))
+            ):
                 v, best = local.position[node], local.polished(local.start)
                 fits, hopeless = [best], best.cost + self._reach
                 for start in sensor_noise(local, best, v):
@@ -132,7 +142,7 @@ class RivalSearch:
                     else [node]
                 )
                 self._rivals |= dict.fromkeys(
-                    back, (Rival(best.cost - fit.cost, KINDS[kind], tuple(columns)),)
+                    back, (Rival(best.cost - fit.cost, KINDS[kind], tuple(columns)), None)
                 )
 
     def _nuisances(self, spared: Container[int] = ()) -> Iterator[tuple[int, int, Neighbourhood, Fit]]:
@@ -147,7 +157,12 @@ class RivalSearch:
             else:
                 focus = [node] if self.hypothesis.own_states[kind, node] and node not in spared else []
             is_small = focus and len(graph.children[node]) <= GUIDED.explain.most_children
-            if is_small and node >= h.exogenous and (local := self.around(focus)):
+            if (
+                is_small
+                and self.problem.work.left > 0
+                and node >= h.exogenous
+                and (local := self.around(focus))
+            ):
                 yield kind, node, local, local.polished(local.start)
 
     def around(self, focus: Sequence[int]) -> Neighbourhood | None:
@@ -169,7 +184,7 @@ class RivalSearch:
         return self._changes
 
     def _adjacency(self) -> Adjacency:
-        self._graph = self._graph or Adjacency(self.hypothesis)
+        self._graph = self._graph or Adjacency(self.hypothesis, self._most_children)
         return self._graph
 
     def strength(self, edge: Arrow) -> float:
@@ -180,8 +195,9 @@ class RivalSearch:
 
     def _challenge(self, parent: int, child: int) -> None:
         tried = self._rivals.pop((parent, child), ())
-        if self._is_alone(parent, child) or (local := self.around([child, parent])) is None:
-            self._rivals[parent, child] = None, None
+        is_alone = self._is_alone(parent, child)
+        if is_alone or (local := self.around([child, parent])) is None:
+            self._rivals[parent, child] = None, None if is_alone else Rival(0.0, "untried", (parent, child))
             return
         u, v = local.position[parent], local.position[child]
         best = winner = local.polished(local.start)
