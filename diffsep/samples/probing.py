@@ -35,7 +35,8 @@ def filled(rows: Floats) -> Floats:
 def standardised(rows: Floats) -> Floats:
     """Each column with mean 0 and variance 1. Gaps and constant columns are 0."""
     rows = filled(rows)
-    centred = rows - rows.mean(axis=0)
+    centred = rows - rows[0]  # first, so that a constant is exactly zero
+    centred -= centred.mean(axis=0)
     spread = np.sqrt(np.einsum("nk,nk->k", centred, centred) / len(rows))
     centred /= np.where(spread > 1e-15 * abs(rows[0]), spread, np.inf)
     return np.asarray(centred)
