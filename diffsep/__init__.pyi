@@ -25,12 +25,14 @@ from .discovery.scoring import score as score
 from .discovery.stability import stability as stability
 from .discovery.subset.idi import idi as idi
 from .discovery.subset.ldiffpc import ldiffpc as ldiffpc
+from .discovery.survey.method import survey as survey
+from .discovery.survey.result import Survey as Survey
 from .equality.protocol import Comparison as Comparison
 from .equality.protocol import EqualityTest as EqualityTest
 from .errors import DiffsepError as DiffsepError
 from .identification.equivalents import equivalents as equivalents
 from .model.model import Model as Model
-from .report.graph.json import load as load
+from .report.loading import load as load
 from .separation.adjustment import find_adjustment_set as find_adjustment_set
 from .separation.adjustment import is_adjustment_set as is_adjustment_set
 from .separation.adjustment import is_d_separated as is_d_separated

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import diffsep
-from diffsep.cli import check, discover, explain, identify, simulate
+from diffsep.cli import check, discover, explain, identify, simulate, survey
 from diffsep.errors import DiffsepError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -25,7 +25,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (discover.discover, explain.explain, identify.identify, check.check, simulate.simulate):
+for command in (
+    discover.discover,
+    survey.survey,
+    explain.explain,
+    identify.identify,
+    check.check,
+    simulate.simulate,
+):
     app.command()(command)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from diffsep.files import FilePath, check_destination, write_whole
 from diffsep.report.drawing.picture import PICTURE_FORMATS, file_format, require_plot_extra
 
-Report = Literal["graph", "explanation", "trial", "model", "witness", "identification"]
+Report = Literal["graph", "explanation", "trial", "model", "witness", "identification", "survey"]
 _OF_A_GRAPH = ("json", "csv", "dot", "graphml", "dagitty", "tetrad", "tex", *PICTURE_FORMATS, "html")
 FORMATS: dict[Report, tuple[str, ...]] = {
     "graph": _OF_A_GRAPH,
@@ -15,6 +15,7 @@ FORMATS: dict[Report, tuple[str, ...]] = {
     "trial": ("json", "txt", "tex", "html"),
     "model": ("txt", "dagitty", "tex", *PICTURE_FORMATS),
     "witness": ("tex", *PICTURE_FORMATS),
+    "survey": ("json", "csv", *PICTURE_FORMATS, "html"),
     "identification": ("txt", *_OF_A_GRAPH),
 }
 

@@ -5,15 +5,17 @@ for each pair is enough. The method prepares the rows into moments, explains the
 each change on the rows, and ranks the variables.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 from diffsep.compiled import serial_blas
 from diffsep.discovery.assembly import empty_graph
-from diffsep.discovery.guided.confirmation.edges import EdgeTests
+from diffsep.discovery.guided.confirmation.edges import Change, EdgeTests
 from diffsep.discovery.guided.confirmation.nuisances import confirmed_nuisances
-from diffsep.discovery.guided.explanation import Explanation, explain
+from diffsep.discovery.guided.explanation import Explanation
 from diffsep.discovery.guided.order.structure import Arrow
+from diffsep.discovery.guided.past import explain_in_time
 from diffsep.discovery.guided.preparation import prepare
 from diffsep.discovery.guided.ranking import rank
 from diffsep.discovery.knowledge import Knowledge, KnowledgeSource, Pair, unordered
@@ -72,39 +74,43 @@ def guided(
     >>> guided(*Model.parse("X -> Y; W -> Y [changed]").sample(2000, seed=0)).directed
     {('W', 'Y')}
     """
+    settings, known = checked_settings(alpha, keep_outliers, seed), Knowledge.load(knowledge)
+    alpha = settings["alpha"]
+    with serial_blas():
+        used, samples = prepare(read_samples(first, second, **table_options), keep_outliers=keep_outliers)
+        graph = empty_graph(used, known, settings)
+        if not samples.can_fit:
+            return with_ranking(graph, samples, None, {}, alpha)
+        explanation = explained(samples, known, alpha)
+        samples = replace(samples, correction=explanation.correction)
+        edges = EdgeTests(samples, explanation, alpha)
+        graph, changes = with_edges(graph, samples, explanation, edges, known)
+        return with_ranking(graph, samples, explanation, changes, alpha)
+
+
+def checked_settings(alpha: float, keep_outliers: bool, seed: int) -> dict[str, Any]:
     require_share("alpha", alpha)
     require_whole("seed", seed)
     if keep_outliers not in (True, False):
         raise OptionError(f"keep_outliers must be True or False, not {keep_outliers!r}.")
-    known = Knowledge.load(knowledge)
-    settings = {
+    return {
         "method": "guided",
         "seed": int(seed),
         "alpha": float(alpha),
         "keep_outliers": bool(keep_outliers),
     }
-    with serial_blas():
-        used, samples = prepare(read_samples(first, second, **table_options), keep_outliers=keep_outliers)
-        graph = empty_graph(used, known, settings)
-        if not samples.can_fit:
-            ranked = replace(graph, mechanisms=rank(samples, None, {}, float(alpha)), samples=samples)
-            return _with_variables(ranked, samples)
-        explanation = explain(samples, known)
-        explanation = explanation._replace(nuisances=confirmed_nuisances(samples, explanation, float(alpha)))
-        samples = replace(samples, correction=explanation.correction)
-        edges = EdgeTests(samples, explanation, float(alpha))
-        return _reported(graph, samples, explanation, edges, known, float(alpha))
 
 
-def _reported(
-    graph: DifferenceGraph,
-    samples: Samples,
-    explanation: Explanation,
-    edges: EdgeTests,
-    knowledge: Knowledge,
-    alpha: float,
-) -> DifferenceGraph:
-    """A confirmed change is an edge unless a rival ties with it."""
+def explained(samples: Samples, knowledge: Knowledge, alpha: float, start: Sequence[str] = ()) -> Explanation:
+    """The best explanation, with only those nuisances that the rows confirm."""
+    explanation = explain_in_time(samples, knowledge, start)
+    return explanation._replace(nuisances=confirmed_nuisances(samples, explanation, alpha))
+
+
+def with_edges(
+    graph: DifferenceGraph, samples: Samples, explanation: Explanation, edges: EdgeTests, knowledge: Knowledge
+) -> tuple[DifferenceGraph, dict[Arrow, Change]]:
+    """A confirmed change is an edge unless a rival ties with it. Also gives the changes that are ranked."""
     names = samples.variables
     position = {name: index for index, name in enumerate(names) if name not in samples.fixed}
 
@@ -136,10 +142,26 @@ def _reported(
         curved=tuple(edges.evidence(*arrow, directed=False) for arrow in edges.curved),
         unsettled=tuple(unsettled),
         nuisances=explanation.nuisances,
-        mechanisms=rank(samples, explanation, changes | edges.memory, alpha),
-        notices=samples.notices + explanation.notices,
+        notices=graph.notices + explanation.notices,
+    )
+    return graph, changes | edges.memory
+
+
+def with_ranking(
+    graph: DifferenceGraph,
+    samples: Samples,
+    explanation: Explanation | None,
+    changes: Mapping[Arrow, Change],
+    alpha: float,
+    weight: float = 1.0,
+) -> DifferenceGraph:
+    """The finished result. The arguments are those of `rank`."""
+    names, parents = samples.variables, explanation.parents if explanation else ()
+    graph = replace(
+        graph,
+        mechanisms=rank(samples, explanation, changes, alpha, weight),
         samples=samples,
-        parents={names[v]: tuple(names[k] for k in own) for v, own in enumerate(explanation.parents)},
+        parents={names[v]: tuple(names[k] for k in own) for v, own in enumerate(parents)},
     )
     return _with_variables(graph, samples)
 

@@ -14,8 +14,6 @@ import msgspec
 from diffsep.discovery.result import (
     DifferenceGraph,
 )
-from diffsep.errors import DiffsepError
-from diffsep.files import FilePath, read_text
 from diffsep.report.graph.stored import FORMAT, Document
 
 _types = functools.cache(get_type_hints)
@@ -24,44 +22,24 @@ _FIELDS = Document.__struct_fields__[1:]
 
 def graph_json(graph: DifferenceGraph) -> str:
     """Strict JSON. It has no infinity, so such a number is written as the text "inf" or "-inf"."""
+    return json_text(graph_document(graph))
+
+
+def graph_document(graph: DifferenceGraph) -> Document:
     fields = SimpleNamespace(format=FORMAT, **{name: getattr(graph, name) for name in _FIELDS})
-    document = _converted(fields, Document)
-    return msgspec.json.format(msgspec.json.encode(_plain(document)), indent=2).decode()
+    document: Document = converted(fields, Document)
+    return document
 
 
-def load(path: FilePath) -> DifferenceGraph:
-    """Read a result that was saved as JSON.
-
-    It equals the one that was saved, but has no rows, and so no edge plots.
-
-    Parameters
-    ----------
-    path
-        The file to read.
-
-    Returns
-    -------
-    DifferenceGraph
-        The result that was saved.
-
-    Raises
-    ------
-    DiffsepError
-        If the file is damaged, is not a difference graph, or needs a later release.
-    """
-    try:
-        content = msgspec.json.decode(read_text(path))
-        version = content.get("format") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise DiffsepError(
-                f"{path} has format {version}, but this diffsep reads {FORMAT}. Upgrade diffsep."
-            )
-        document = msgspec.convert(content, Document, strict=False)  # not strict, to read "inf"
-        _check(document)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise DiffsepError(f"{path} is damaged, or is not a saved difference graph: {error}.") from error
+def graph_of(document: Document) -> DifferenceGraph:
+    """Raises msgspec's ValidationError if the parts of the document do not fit together."""
+    _check(document)
     types = _types(DifferenceGraph)
-    return DifferenceGraph(**{name: _converted(getattr(document, name), types[name]) for name in _FIELDS})
+    return DifferenceGraph(**{name: converted(getattr(document, name), types[name]) for name in _FIELDS})
+
+
+def json_text(document: msgspec.Struct) -> str:
+    return msgspec.json.format(msgspec.json.encode(_plain(document)), indent=2).decode()
 
 
 def _check(document: Document) -> None:
@@ -78,12 +56,12 @@ def _check(document: Document) -> None:
         raise msgspec.ValidationError(f"{name!r} is not among its variables")
 
 
-def _converted(value: Any, kind: Any) -> Any:
+def converted(value: Any, kind: Any) -> Any:
     """A result's part as its stored type, or the reverse: fields are matched by their names in Python."""
     if isinstance(kind, type) and (issubclass(kind, msgspec.Struct) or dataclasses.is_dataclass(kind)):
-        return kind(**{name: _converted(getattr(value, name), part) for name, part in _types(kind).items()})
+        return kind(**{name: converted(getattr(value, name), part) for name, part in _types(kind).items()})
     if get_origin(kind) is tuple:
-        return tuple(_converted(item, get_args(kind)[0]) for item in value)
+        return tuple(converted(item, get_args(kind)[0]) for item in value)
     return value
 
 

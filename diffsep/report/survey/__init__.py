@@ -1,0 +1,1 @@
+"""A survey as text, tables, JSON, a heat map and a page."""
