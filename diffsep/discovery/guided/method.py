@@ -134,7 +134,7 @@ def with_edges(
         for arrow in possible
         if (tie := explanation.ties.get(arrow)) and unordered(*named(arrow)) not in required
     ]
-    changes = {arrow: edges.confirmed[arrow] for arrow in possible if arrow not in explanation.ties}
+    changes = {arrow: edges.confirmed[arrow] for arrow in possible}
     graph = replace(
         graph,
         evidence=tuple(evidence(*edge) for edge in pattern.edges),
