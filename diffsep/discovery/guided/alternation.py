@@ -63,7 +63,7 @@ class Alternation:
         best.search.challenge_noises()
         for turn in range(GUIDED.explain.most_alternations, 0, -1):
             best.search.challenge_changes()
-            if not best.hypothesis.has_nuisances or self._problem.work.left < 0:
+            if not best.hypothesis.has_nuisances or self._problem.work.is_short:
                 break
             best.search.widen_nuisances()
             best.search.challenge_nuisances(strictly=False)

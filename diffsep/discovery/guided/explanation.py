@@ -74,9 +74,8 @@ def explain(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -
     verdicts = [search(0)]
     if (
         verdicts[0].is_rugged
-        and verdicts[0].problem.work.left > 0
-        and verdicts[0].changes
         and len(columns.names) <= GUIDED.explain.most_searched_again
+        and len(verdicts[0].ties()) < len(verdicts[0].changes)
     ):
         with progress("Searching again", GUIDED.explain.dense_searches - 1) as advance:
             for verdict in threaded(search, range(1, GUIDED.explain.dense_searches)):

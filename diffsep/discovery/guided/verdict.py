@@ -56,7 +56,7 @@ class Verdict:
         for u in np.flatnonzero(IS_CHANGE[hypothesis.own_states[SENSOR]]).tolist():
             for v in set(np.flatnonzero(self.is_parent[:, u]).tolist()).difference(*self.apparent):
                 self.apparent.append((u, v))
-                self.was_parent[v] = self.is_parent[v]
+                self.was_parent[v], self.was_parent[u, v] = self.is_parent[v], False
         self.changes = [edge for edge in hypothesis.changes() if self.rescaled.keys().isdisjoint(edge)]
         for v, causes in self.rescaled.items():
             self.is_parent[v] = self.is_parent[:, v] = False

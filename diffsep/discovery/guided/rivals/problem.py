@@ -12,7 +12,12 @@ class Work:
     """What is left of the limit on fitting rivals. It is counted and never timed, so that runs repeat."""
 
     def __init__(self, columns: int) -> None:
-        self.left = GUIDED.explain.rival_budget * (columns + 20.0)
+        self.left = self._limit = GUIDED.explain.rival_budget * (columns + 20.0)
+
+    @property
+    def is_short(self) -> bool:
+        """The second half is kept for finishing the largest changes."""
+        return self.left < self._limit / 2
 
     def spend(self, parameters: int) -> None:
         """Roughly what one local search costs."""

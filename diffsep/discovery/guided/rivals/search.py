@@ -68,13 +68,14 @@ class RivalSearch:
         """Try the rivals of every change, and take each that is better.
 
         A hidden cause can imitate a gain or a sensor noise at a higher cost, and is hard to undo. So hidden
-        causes are tried only once no change has a better rival of the simpler kinds.
+        causes are tried only once no change has a better rival of the simpler kinds, or the work runs short.
         """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
             waiting = [edge for edge in self._suspects() if len(self._rivals.get(edge, ())) < 2]
             if not waiting or self.problem.work.left < 0:
                 break
-            self._challenge(*min(waiting, key=lambda edge: edge in self._rivals))
+            is_short = self.problem.work.is_short
+            self._challenge(*min(waiting, key=lambda edge: edge in self._rivals and not is_short))
 
     def closest(self, edge: Arrow) -> Rival | None:
         """A change whose rivals could not all be tried has not beaten them."""
