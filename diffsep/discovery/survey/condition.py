@@ -118,7 +118,8 @@ def _whole(case: Case, local: Explanation | None) -> tuple[Samples, Explanation 
     for child, own in zip(at, local.parents, strict=True):
         parents[child] = tuple(at[u] for u in own)
     pair = replace(case.pair, correction=_placed(local.correction, case.local, case.pair, at))
-    return pair, shared._replace(parents=tuple(parents), nuisances=local.nuisances)
+    ties = {(at[u], at[v]): tie for (u, v), tie in local.ties.items()}
+    return pair, shared._replace(parents=tuple(parents), ties=ties, nuisances=local.nuisances)
 
 
 def _placed(correction: Correction, local: Samples, pair: Samples, at: list[int]) -> Correction:

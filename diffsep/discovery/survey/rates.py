@@ -12,6 +12,7 @@ from diffsep.regression.multiplicity import benjamini_hochberg
 from diffsep.samples.samples import Samples
 
 _SIBLING, _JOINED, _APART = range(3)
+_OF_EDGES = frozenset({"coefficients", "unsettled", "memory"})  # kinds of change that were adjusted as edges
 
 
 def adjusted_p_values(
@@ -53,7 +54,7 @@ def _tests(pair: Samples) -> int:
 
 def least_p_value(graph: DifferenceGraph) -> float:
     """Of the variables that changed in more than their edges, adjusted within the condition."""
-    tested = (each.adjusted_p_value for each in graph.mechanisms if each.changes != ("coefficients",))
+    tested = (each.adjusted_p_value for each in graph.mechanisms if not _OF_EDGES.issuperset(each.changes))
     return min((p_value for p_value in tested if p_value is not None), default=1.0)
 
 

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import diffsep as ds
+from diffsep.constants.guided import GUIDED
+from diffsep.constants.survey import SURVEY
 from diffsep.discovery.survey.condition import Steps
 from diffsep.errors import LimitError, OptionError, TableError
 
@@ -231,3 +233,11 @@ def test_the_light_tunnel(real_data):
     assert pairs(result) == {
         (name, *sorted((c, sensor))) for name, sensor in sensors.items() for c in core[:3]
     }
+
+
+def test_a_tie_is_ranked_as_one(constants):
+    constants(SURVEY, noise_errors=0.0)  # so that rivals are sought
+    constants(GUIDED.explain, edge_margin=20.0)  # so that some rival is close enough
+    graph = ds.survey(table(0), {"tied": table(3, BE=1.4), "none": table(2), "cut": table(1, AC=0)})["tied"]
+    assert [{tie.source, tie.target} for tie in graph.unsettled] == [{"B", "E"}]
+    assert [each.changes for each in graph.mechanisms] == [("unsettled",)]
