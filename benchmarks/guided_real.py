@@ -56,14 +56,15 @@ def light_tunnel(folder):
         manipulated = experiment.removeprefix("t_").rpartition("_")[0]
         truth = {(colour, manipulated) for colour in COLOURS if manipulated.startswith("ir")}
         core, published = (method(reference[CORE], table[CORE]) for method in (ds.guided, ds.ldiffpc))
-        ranked = ds.guided(reference[PHYSICAL], table[PHYSICAL]).mechanisms
-        scores = [skeleton_f1([*graph.directed, *graph.undirected], truth) for graph in (core, published)]
-        right = f"{len(core.directed & truth)} of {len(truth)}"
-        rows.append(
-            [experiment, len(core.evidence), right, *scores, ranked[0].variable if ranked else "none"]
-        )
-    headers = ["experiment", "edges", "true arrows", "F1", "LDiffPC's F1", "ranked first of 20 columns"]
-    print_table("Light tunnel, core columns", headers, rows)
+        wide = ds.guided(reference[PHYSICAL], table[PHYSICAL])
+        lit = {(colour, manipulated) for colour in COLOURS if manipulated.startswith("vis")}
+        scores = [
+            skeleton_f1([*graph.directed, *graph.undirected], true)
+            for graph, true in ((core, truth), (published, truth), (wide, truth | lit))
+        ]
+        rows.append([experiment, *scores, f"{len(wide.directed & (truth | lit))} of {len(truth | lit)}"])
+    headers = ["experiment", "F1, 7 columns", "LDiffPC's", "F1, 20 columns", "true arrows, 20 columns"]
+    print_table("Light tunnel", headers, rows)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,9 @@ def test_an_installed_copy_runs_every_command(source, tmp_path):
     tables = "demo/env1.csv", "demo/env2.csv"
     first, again = (run("discover", *tables, "--json") for _ in range(2))
     assert len(json.loads(first.stdout)["edges"]) == 3
-    assert ("Compiling" in first.stderr, again.stderr, again.stdout) == (True, "", first.stdout)
+    assert (first.stderr, again.stdout) == ("", first.stdout)  # so small a question compiles nothing
+    compiling, cached = (run("discover", *tables, "--method", "ldiffpc") for _ in range(2))
+    assert ("Compiling" in compiling.stderr, cached.stderr, cached.stdout) == (True, "", compiling.stdout)
     assert "r(X ~ Y) changes" in run("explain", "witness-a", "X", "Y").stdout
     assert run("check", "proposition-2", "--nodes", "3", "--expect", "refuted").returncode == 0
     for extra, options in {

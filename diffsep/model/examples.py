@@ -30,6 +30,12 @@ EXAMPLES = {
     "witness-a": "X -> Y; W -> Y [changed]",
     "witness-b": "X -> Y; W -> Y [changed]; Y -> C",
     "witness-c": "X -> M [changed]; M -> Y; X -> Y",
+    # Two invented clinics. Salt matters more in the second, which records weight in pounds.
+    "clinics": """
+        {height diet} -> weight [beta=0.7]; weight -> {glucose pressure} [beta=0.6]; weight [gain2=2.2]
+        age -> pressure [beta=0.5]; salt -> pressure [beta=0.3, beta2=0.8]; diet -> salt [beta=0.6]
+        {age diet glucose height pressure salt weight} [noise=1]
+    """,
     # An invented signalling pathway, for a first run.
     "demo": """
         dose -> receptor [beta=0.8]; stress -> receptor [beta=0.5]
