@@ -120,7 +120,7 @@ def peers(options):
     worlds = [draw(options.seed + k) for k in range(2 if options.quick else 10)]
     seconds, results = timed_runs(surveyed, worlds)
     rows = [["survey", len(worlds), *_target_scores(list(map(found_targets, results)), worlds), seconds]]
-    runs = [(f"UT-IGSP, level {level:g}", "ut_igsp", {"level": level}, 10) for level in (1e-3, 1e-4, 1e-5)]
+    runs = [(f"UT-IGSP, level {level:g}", "ut_igsp", {"level": level}, 10) for level in (1e-2, 1e-3, 1e-5)]
     for label, name, settings, most in [*runs, ("GnIES, by rank", "gnies", {"approach": "rank"}, 2)]:
         tables = [[world.baseline, *world.conditions.values()] for world in worlds[:most]]
         answers = run_peer(name, tables, timeout=20 if options.quick else 120, **settings)
