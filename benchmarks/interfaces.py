@@ -65,6 +65,13 @@ def model_tasks(folder, scale, seed):
     u, v = next((e.source, e.target) for e in model.edges if not e.differs and e.source in model.targets)
     searches = [lambda m: ds.find_diff_separator(m, u, v), lambda m: ds.find_invariant_set(m, v, on=u)]
     yield "find a separating, an invariant set", size, each_query(searches), None
+    classical = [
+        lambda m: ds.total_effect(m, y, of=x),
+        lambda m: ds.precision(m, x, y),
+        lambda m: ds.is_d_separated(m, x, y),
+    ]
+    yield "total effect, precision, d-separation", size, each_query(classical), None
+    yield "identify", size, lambda: ds.identify(fresh()), ["identify", path]
     yield "explain", size, lambda: repr(ds.explain(fresh(), y, on=x)), ["explain", path, y, x]
 
 
@@ -110,6 +117,7 @@ def table_tasks(folder, scale, seed):
     for extension in ("json", "graphml", "svg", "png", "html"):
         path = folder / f"result.{extension}"
         yield f"save {extension}", size, partial(graph.save, path), ["discover", *paths, "-o", path]
+    yield "compare, ranking", size, lambda: (graph.compare(*graph.variables[:2]), graph.ranking), None
     yield (
         "load, score, print",
         size,
@@ -118,13 +126,22 @@ def table_tasks(folder, scale, seed):
     )
 
 
+def survey_tasks(folder, scale, seed):
+    model, screen = ds.Model.random(20, degree=3, seed=seed), folder / f"screen{scale}"
+    screen.mkdir()
+    for k in range(5 * scale + 1):
+        model.sample(200, seed=seed + k)[k % 2].to_csv(screen / f"{k}.csv", index=False)
+    command = ["survey", screen, "--baseline", 0]
+    yield "survey", f"{5 * scale} of 20 × 200", partial(ds.survey, screen, baseline="0"), command
+
+
 def run(options):
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), {}
         for scale in (1, 10)[: 2 - options.quick]:
             tasks = (
                 task
-                for group in (table_tasks, model_tasks, exhaustive_tasks)
+                for group in (table_tasks, survey_tasks, model_tasks, exhaustive_tasks)
                 for task in group(folder, scale, options.seed)
             )
             for index, (task, size, call, command) in enumerate(tasks):
