@@ -65,6 +65,7 @@ class Alternation:
             best.search.challenge_changes()
             if not best.hypothesis.has_nuisances or self._problem.work.is_short:
                 break
+            best.search.move_sensors()
             best.search.widen_nuisances()
             best.search.challenge_nuisances(strictly=False)
             best = best._replace(cost=self._problem.cost(best.hypothesis))

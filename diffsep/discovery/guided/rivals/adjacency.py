@@ -39,7 +39,8 @@ class Adjacency:
         ties = [
             own for own, imputed in zip(self.children[size:], self.imputed[size:], strict=True) if not imputed
         ]
-        ties += [[u, *self.children[u]] for u in np.flatnonzero(hypothesis.own_states[SENSOR]).tolist()]
+        self._noisy = np.flatnonzero(hypothesis.own_states[SENSOR]).tolist()
+        ties += [[u, *self.children[u]] for u in self._noisy]
         self.district = [[v] for v in range(size)]
         for tie in ties:
             joined = sorted({w for v in tie for w in self.district[v]})
@@ -54,6 +55,8 @@ class Adjacency:
         usual, largest = GUIDED.explain.neighbourhood, GUIDED.explain.largest_neighbourhood
         focus = [v for v in focus if v >= self._exogenous]
         needed = [*focus, *(c for v in focus for c in self.children[v])]
+        # The reading error of a noisy column may turn out to be its child's.
+        needed += [w for v in focus if v in self._noisy for c in self.children[v] for w in self.children[c]]
         waiting = [*needed, *(u for v in focus for u in self.parents[v])]
         waiting += [c for u in self.parents[focus[0]] for c in self.children[u]]
         seen, rows = set(waiting), dict[int, None]()

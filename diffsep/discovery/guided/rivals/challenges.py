@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffsep.arrays import Floats, Integers
+from diffsep.arrays import Flags, Floats, Integers
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR
@@ -94,6 +94,43 @@ def sensor_noise(local: Neighbourhood, fit: Fit, node: int) -> Iterator[Start]:
         yield Start(fit, [slot])
 
 
+def better_readings(local: Neighbourhood, best: Fit, node: int) -> Iterator[Start]:
+    """A noisy column and its child both read one true value. It is the child's, if that reads it better."""
+    follows = local.follows(best)
+    for child in np.flatnonzero(best.states[local.effect[:, node]] == SHARED).tolist():
+        fit, effect, (noise, sensor) = best.copy(), local.effect, local.own[:GAIN, [node, child]]
+        values, slope = fit.values, best.values[0, effect[child, node]]
+        is_better = values[:, [noise[1], sensor[1]]].sum() < slope**2 * values[:, sensor[0]].sum()
+        if not (is_better and local.is_enclosed[child] and _may_turn(local, follows, node, child)):
+            continue
+        values[:, effect[child, node]] = 0
+        values[:, effect[:, child]] += values[:, effect[:, node]] / slope
+        values[:, effect[:, node]] = 0
+        values[:, effect[node]] = -values[:, effect[child]] / slope
+        values[:, effect[node, child]] = 1 / slope
+        values[:, effect[child]] += slope * best.values[:, effect[node]]
+        values[:, noise[0]] = np.maximum(best.values[:, sensor[0]], local.window.lowest[noise[0]])
+        values[:, noise[1]] = slope**2 * best.values[:, noise[0]]
+        values[:, sensor[0]] = 0
+        values[:, sensor[1]] += best.values[:, noise[1]]
+        _restate(fit, np.concatenate([effect.ravel(), noise, sensor]))
+        yield Start(fit, [sensor[1]])
+
+
+def _may_turn(local: Neighbourhood, follows: Flags, parent: int, child: int) -> bool:
+    """Whether nothing but their edge puts the parent before the child."""
+    return (
+        np.count_nonzero(follows[child] & follows[:, parent]) == 2 and not local.window.follows[child, parent]
+    )
+
+
+def _restate(fit: Fit, slots: Integers) -> None:
+    """Give these slots the states that their values have."""
+    first, second = fit.values[:, slots]
+    kinds = FIRST * (first != 0) + SECOND * (second != 0)
+    fit.states[slots] = np.where((kinds == SHARED) & (first != second), CHANGED, kinds)
+
+
 def hidden_cause(local: Neighbourhood, best: Fit, group: list[int]) -> Iterator[Start]:
     """One hidden cause in the place of all that relates these rows: with a changed variance, or effects."""
     fit, omega = _untied(local, best, group)
@@ -156,8 +193,8 @@ def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterato
     rows, follows = len(local.rows), local.follows(best)
     is_parent = best.states[local.effect] != ABSENT
     for b, a in np.argwhere(is_parent[:, :rows]).tolist():
-        is_free = np.count_nonzero(follows[b] & follows[:, a]) == 2 and not local.window.follows[b, a]
-        if (a in near or b in near) and is_free and np.count_nonzero(is_parent[a] ^ is_parent[b]) <= 3:
+        is_free = (a in near or b in near) and _may_turn(local, follows, a, b)
+        if is_free and np.count_nonzero(is_parent[a] ^ is_parent[b]) <= 3:
             fit, noises = best.copy(), local.own[NOISE, [a, b]]
             slope, (first, second) = (
                 best.values[:, local.effect[b, a], None],
@@ -171,9 +208,8 @@ def reversals(local: Neighbourhood, best: Fit, near: Collection[int]) -> Iterato
             own -= back * other
             own[:, b] = back[:, 0]
             slots = np.concatenate([local.effect[a], local.effect[b], noises])
-            values = fit.values[:, slots] = np.hstack([own, other, first * second / total, total])
-            kinds = FIRST * (values[0] != 0) + SECOND * (values[1] != 0)
-            fit.states[slots] = np.where((kinds == SHARED) & (values[0] != values[1]), CHANGED, kinds)
+            fit.values[:, slots] = np.hstack([own, other, first * second / total, total])
+            _restate(fit, slots)
             yield fit
 
 

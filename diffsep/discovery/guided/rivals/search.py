@@ -13,6 +13,7 @@ from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
 from diffsep.discovery.guided.rivals.challenges import (
     Start,
+    better_readings,
     hidden_cause,
     reversals,
     sensor_noise,
@@ -106,6 +107,19 @@ class RivalSearch:
                         local, start.fit._replace(cost=hopeless - 1), {v}, (), hopeless, start.slots
                     )
                 self._adopt(local, min(fits, key=_cost))
+
+    def move_sensors(self) -> None:
+        """Give each noisy true value to the column that reads it best, unless that is clearly worse.
+
+        The two fit alike, and the wrong one would draw every change of that value to itself.
+        """
+        for kind, node, local, best in self._nuisances():
+            if kind == SENSOR:
+                moved = better_readings(local, best, local.position[node])
+                fit = min(
+                    (local.polished(start.fit, kept=start.slots) for start in moved), key=_cost, default=best
+                )
+                self._adopt(local, fit if fit.cost < best.cost + self._margin else best)
 
     def widen_nuisances(self) -> None:
         """Try a hidden cause in the place of each sensor noise, and each hidden cause in other orders."""
