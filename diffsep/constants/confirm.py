@@ -12,7 +12,7 @@ class Confirm:
     # The most neighbours that are tried as a further conditioning variable.
     most_neighbours: Conventional[int] = 12
     # The level at which a relation counts as curved.
-    curvature_level: Conventional[float] = 0.01
+    curvature_level: Conventional[float] = 0.001
     # In a curved relation, a change must keep so many standard errors.
     least_z: Conventional[float] = 3.0
     # Or it must keep this share of its size.

@@ -54,7 +54,7 @@ class Prepare:
     # Memory is sought in so many rows, at so many lags, with this chance of finding some where there is none.
     memory_rows: Conventional[int] = 4000
     tested_lags: Conventional[int] = 2
-    memory_level: Conventional[float] = 1e-4
+    memory_level: Conventional[float] = 1e-5
     # A column is a setting of a design if this share of its cells repeat those at one distance.
     design_repeats: Conventional[float] = 0.85
     # The most columns that may run in blocks.

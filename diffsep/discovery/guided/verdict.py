@@ -83,6 +83,8 @@ class Verdict:
         # Another order needs changed noises. Like a nuisance, the first of those costs more.
         margin, noises = self.problem.penalties.margin, self.best.hypothesis.own_states[NOISE]
         surprise = 0 if IS_CHANGE[noises].any() else margin
+        overruled = [edge[::-1] for edge in self.first.structure.clashes]  # the knowledge wins
+        fitted = [edge for edge in fitted if edge not in overruled]
         for edge, (rise, turned) in self.best.structure.other_orders(fitted).items():
             rivals = filter(None, (self.best.search.closest(edge), Rival(rise, "order", turned)))
             closest = min(

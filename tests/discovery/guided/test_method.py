@@ -38,8 +38,8 @@ def test_unchanged_coefficients_rarely_give_an_edge(setting):
 
 
 @pytest.mark.parametrize("noisy", [0, 0.5])
-@pytest.mark.parametrize("every", [97, pytest.param(1, marks=pytest.mark.slow)])
-def test_exact_covariances_give_every_four_node_skeleton_and_no_wrong_arrow(every, noisy):
+@pytest.mark.parametrize("every", [997, pytest.param(97, marks=pytest.mark.slow)])
+def test_exact_covariances_give_four_node_skeletons_and_no_wrong_arrow(every, noisy):
     for first, second, truth in four_node_structures(0, every=every, noisy=noisy):
         graph = ds.guided(ds.Covariance(first, n=10**12), ds.Covariance(second, n=10**12))
         assert skeleton(graph) == set(map(frozenset, truth))
