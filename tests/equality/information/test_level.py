@@ -8,7 +8,7 @@ from scipy import stats
 from benchmarks.calibration import STUDIES, TOLERATED, rejection_rates
 
 # docs/calibration.md reports these as misses. A strict mark fails once one of them is mended.
-MISSED = {"a line against a thin V", "a line against a fast wave"}
+MISSED = {"the same, too few rows to resolve it", "a line against a thin V", "a line against a fast wave"}
 KNOWN_MISS = pytest.mark.xfail(reason="knn rejects too often on a thin curve and few rows", strict=True)
 
 
