@@ -7,24 +7,18 @@ import numpy as np
 import pandas as pd
 
 import diffsep as ds
+from benchmarks.guided import pairs
+from benchmarks.guided_real import COLOURS, CORE
 from benchmarks.harness import parse_options, print_table
+from benchmarks.incidents import FAULT_FREE_ROWS
+from benchmarks.problems import skeleton_f1
 from benchmarks.row_worlds import ROW_CASES
 from benchmarks.worlds import draw, plain
-
-FAULT_FREE_ROWS = 160
-COLOURS = ["red", "green", "blue"]
-CORE = [*COLOURS, "current", "ir_1", "ir_2", "ir_3"]
-
-
-def skeleton_f1(graph, truth):
-    found = {frozenset(pair) for pair in (*graph.directed, *graph.undirected)}
-    true = set(map(frozenset, truth))
-    return 2 * len(found & true) / (len(found) + len(true))
 
 
 def accuracy(seeds):
     for name, case in ROW_CASES.items():
-        scores = [skeleton_f1(ds.discover(*found[:2]), found.truth) for found in map(case, seeds)]
+        scores = [skeleton_f1(pairs(ds.discover(*found[:2])), found.truth) for found in map(case, seeds)]
         fired = [bool(ds.discover(*case(seed, null=True)[:2]).evidence) for seed in seeds]
         yield name, float(np.mean(scores)), f"{np.mean(fired):.0%}"
 
@@ -88,8 +82,8 @@ def real_tables(folder):
     )
 
 
-def false_alarms(name, pairs):
-    graphs = [ds.discover(*pair) for pair in pairs]
+def false_alarms(name, comparisons):
+    graphs = [ds.discover(*tables) for tables in comparisons]
     edges = [len(graph.evidence) for graph in graphs]
     return (
         name,

@@ -79,12 +79,11 @@ class Verdict:
 
     def ties(self) -> dict[Arrow, Rival]:
         """The closest rival of each change that has a close one."""
-        found, fitted = {}, [edge for edge in self.changes if edge[1] not in self.rescaled]
+        found, clashes = {}, self.first.structure.clashes  # in a clash, the knowledge wins
+        fitted = [(u, v) for u, v in self.changes if v not in self.rescaled and (v, u) not in clashes]
         # Another order needs changed noises. Like a nuisance, the first of those costs more.
         margin, noises = self.problem.penalties.margin, self.best.hypothesis.own_states[NOISE]
         surprise = 0 if IS_CHANGE[noises].any() else margin
-        overruled = [edge[::-1] for edge in self.first.structure.clashes]  # the knowledge wins
-        fitted = [edge for edge in fitted if edge not in overruled]
         for edge, (rise, turned) in self.best.structure.other_orders(fitted).items():
             rivals = filter(None, (self.best.search.closest(edge), Rival(rise, "order", turned)))
             closest = min(
