@@ -9,6 +9,8 @@ from diffsep.constants import Conventional, Fitted
 class Confirm:
     # His formula has 2, which is too many when the rarest rows of a heavy tail are not in the sample.
     satterthwaite: Fitted[float] = 1.5
+    # The search is repeated with dearer changes if robust variances are so many times the classical ones.
+    least_dispersion: Conventional[float] = 1.5
     # The most neighbours that are tried as a further conditioning variable.
     most_neighbours: Conventional[int] = 12
     # The level at which a relation counts as curved.

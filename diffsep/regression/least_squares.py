@@ -19,7 +19,8 @@ class Moments(NamedTuple):
     """Both environments' moments, each variable divided by its pooled `scale`.
 
     `covariances` has the shape (2, p, p). `means`, shape (2, p), are measured from `centre`, the point at
-    which intercepts are compared. Both are zero if the means are unknown.
+    which intercepts are compared. Both are zero if the means are unknown. `dispersion` is how many times
+    more a slope varies between samples than it would with normal noise of constant variance.
     """
 
     covariances: Floats
@@ -27,6 +28,7 @@ class Moments(NamedTuple):
     centre: Floats
     sizes: Floats
     scale: Floats
+    dispersion: float = 1.0
 
 
 class Fits(NamedTuple):

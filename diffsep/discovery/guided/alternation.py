@@ -5,16 +5,17 @@ handed to the order search as if they had been observed. This is Friedman's (199
 order, the nuisances are fitted by their exact likelihood.
 """
 
+import copy
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.columns import Columns
 from diffsep.discovery.guided.order.structure import Structure
 from diffsep.discovery.guided.rivals import wide
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, Hypothesis
-from diffsep.discovery.guided.rivals.problem import Problem
 from diffsep.discovery.guided.rivals.search import RivalSearch
 from diffsep.discovery.knowledge import Knowledge
 from diffsep.regression.least_squares import Moments
@@ -31,17 +32,23 @@ class Candidate(NamedTuple):
 
 
 class Alternation:
-    def __init__(
-        self, moments: Moments, names: Sequence[str], problem: Problem, knowledge: Knowledge, seed: int
-    ) -> None:
-        self._moments, self._names, self._problem, self._knowledge, self._seed = (
-            moments,
-            names,
-            problem,
-            knowledge,
-            seed,
-        )
+    def __init__(self, columns: Columns, knowledge: Knowledge, seed: int) -> None:
+        self.moments, self.problem = columns.moments, columns.problem()
+        self._columns, self._names, self._knowledge, self._seed = columns, columns.names, knowledge, seed
         self._briefly = True
+
+    def plain(self, start: Sequence[str]) -> Candidate:
+        """The best explanation without nuisances. `start` may give the variables in a likely order."""
+        return self.reordered(self._columns.empty(), self._columns.in_order(start))
+
+    def without(self, columns: list[int]) -> "Alternation":
+        """With unrelated, unchanged noise in the place of these columns."""
+        covariances, means, new = self.moments.covariances.copy(), self.moments.means.copy(), copy.copy(self)
+        covariances[:, columns] = covariances[:, :, columns] = means[:, columns] = 0
+        covariances[:, columns, columns] = 1
+        new.moments = self.moments._replace(covariances=covariances, means=means)
+        new.problem = self.problem._replace(covariances=covariances)
+        return new
 
     def best(self, plain: Candidate) -> Candidate:
         """From the best explanation without nuisances to the best one with them."""
@@ -49,9 +56,9 @@ class Alternation:
         for _ in range(GUIDED.explain.most_factors):
             if not wide.may_have_factor(best.hypothesis):
                 break
-            completed = best.hypothesis.completed(self._problem.covariances)
+            completed = best.hypothesis.completed(self.problem.covariances)
             rival = self._converged(
-                self.reordered(wide.with_factor(best.hypothesis, completed, self._problem.sizes))
+                self.reordered(wide.with_factor(best.hypothesis, completed, self.problem.sizes))
             )
             reach = np.count_nonzero(rival.hypothesis.states[:, best.hypothesis.states.shape[1] :])
             if rival.cost > best.cost or 2 * reach <= len(self._names) - rival.hypothesis.exogenous:
@@ -63,12 +70,12 @@ class Alternation:
         best.search.challenge_noises()
         for turn in range(GUIDED.explain.most_alternations, 0, -1):
             best.search.challenge_changes()
-            if not best.hypothesis.has_nuisances or self._problem.work.is_short:
+            if not best.hypothesis.has_nuisances or self.problem.work.is_short:
                 break
             best.search.move_sensors()
             best.search.widen_nuisances()
             best.search.challenge_nuisances(strictly=False)
-            best = best._replace(cost=self._problem.cost(best.hypothesis))
+            best = best._replace(cost=self.problem.cost(best.hypothesis))
             rival = self.reordered(best.hypothesis)
             if turn == 1 or rival.cost > best.cost - GUIDED.explain.least_gain:
                 best = best._replace(structure=rival.structure)
@@ -87,7 +94,7 @@ class Alternation:
 
     def reordered(self, hypothesis: Hypothesis, start: Sequence[int] = ()) -> Candidate:
         """The best order for the hypothesis's nuisances, which are then refitted."""
-        moments, problem = self.completed(hypothesis), self._problem
+        moments, problem = self.completed(hypothesis), self.problem
         structure = self.structure(hypothesis, moments, start)
         refitted = hypothesis.refitted(
             structure.edges(), moments.covariances, problem.sizes, problem.penalties.parameter
@@ -102,7 +109,7 @@ class Alternation:
         return Structure(completed, self._names, start, self._knowledge, self._seed, briefly=self._briefly)
 
     def completed(self, hypothesis: Hypothesis) -> Moments:
-        moments, more = self._moments, (0, hypothesis.hidden)
+        moments, more = self.moments, (0, hypothesis.hidden)
         if not hypothesis.has_nuisances:
             return moments
         levels = (moments.means + moments.centre) * [hypothesis.shrinkage(0), hypothesis.shrinkage(1)]
@@ -110,19 +117,18 @@ class Alternation:
             hypothesis.own_states[GAIN, : hypothesis.size], levels - levels.mean(axis=0), moments.means
         )
         covariances = hypothesis.completed(moments.covariances)
-        return Moments(
-            covariances,
-            np.pad(means, ((0, 0), more)),
-            np.pad(moments.centre, more),
-            moments.sizes,
-            np.pad(moments.scale, more),
+        return moments._replace(
+            covariances=covariances,
+            means=np.pad(means, ((0, 0), more)),
+            centre=np.pad(moments.centre, more),
+            scale=np.pad(moments.scale, more),
         )
 
     def _converged(self, best: Candidate) -> Candidate:
         for _ in range(2 * GUIDED.explain.most_alternations):
             rival = self.reordered(best.hypothesis)
             gain, best = best.cost - rival.cost, min(best, rival, key=lambda each: each.cost)
-            if gain < self._problem.penalties.margin * max(
+            if gain < self.problem.penalties.margin * max(
                 1, best.hypothesis.size / GUIDED.explain.neighbourhood
             ):
                 break
@@ -130,18 +136,18 @@ class Alternation:
 
     def _with_gains(self, best: Candidate) -> Candidate:
         """Try gains on many columns at once, if they are free or some column is at many changes."""
-        are_free = self._problem.penalties.has_free_gains
+        are_free = self.problem.penalties.has_free_gains
         for _ in range(GUIDED.explain.most_alternations):
             changes = np.array(best.hypothesis.changes(), dtype=int)
             if not (
                 are_free or np.bincount(changes.ravel()).max(initial=0) > GUIDED.explain.neighbourhood // 2
             ):
                 break
-            proposed = wide.with_gains(best.hypothesis, self.completed(best.hypothesis), self._problem)
+            proposed = wide.with_gains(best.hypothesis, self.completed(best.hypothesis), self.problem)
             if not proposed.own_states[GAIN].any():
                 break
             rival = self.reordered(proposed)
-            if rival.cost > best.cost - self._problem.penalties.margin:
+            if rival.cost > best.cost - self.problem.penalties.margin:
                 break
             best = rival
         return best

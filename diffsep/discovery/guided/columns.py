@@ -23,14 +23,16 @@ class Columns:
     `positions` are their places in the samples.
     """
 
-    def __init__(self, samples: Samples) -> None:
-        covariances, means, centre, sizes, scale = samples.moments
+    def __init__(self, samples: Samples, dispersion: float = 1.0) -> None:
+        covariances, means, centre, sizes, scale, _ = samples.moments
         variances = covariances.diagonal(axis1=1, axis2=2)
         dependence = np.einsum("euv,euv,eu,ev->u", covariances, covariances, 1 / variances, 1 / variances)
         is_late = [name not in samples.exogenous for name in samples.variables]
         self.positions = at = np.lexsort((variances[0], dependence.round(9), is_late))
         self.names = [samples.variables[position] for position in at]
-        self.moments = Moments(covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at])
+        self.moments = Moments(
+            covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at], dispersion
+        )
         self._samples, self._places = samples, np.argsort(at).tolist()
 
     def placed(self, edges: Collection[Arrow]) -> list[Arrow]:

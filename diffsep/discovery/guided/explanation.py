@@ -1,12 +1,13 @@
 """The second step: the moments explained by a causal order, and by the nuisances that rival its changes."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from diffsep.compiled import threaded
 from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.alternation import Alternation
 from diffsep.discovery.guided.columns import Columns
+from diffsep.discovery.guided.order.kernels import ABSENT
 from diffsep.discovery.guided.order.score import most_parents
 from diffsep.discovery.guided.order.structure import Arrow, Structure
 from diffsep.discovery.guided.rivals.findings import Wording, correction
@@ -21,6 +22,17 @@ from diffsep.samples.correction import Correction
 from diffsep.samples.samples import Samples
 
 _FEW_ROWS = 40
+
+
+class Screen(NamedTuple):
+    """Whether the rows confirm any suspected change, and the `dispersion` that the moments should have."""
+
+    confirms: bool
+    dispersion: float
+
+
+# Judges the suspects among the samples, given each variable's parents.
+Screening = Callable[[Samples, Sequence[Sequence[int]], Sequence[Arrow]], Screen]
 
 
 class Tie(NamedTuple):
@@ -63,28 +75,34 @@ class Explanation(NamedTuple):
     notices: tuple[Notice, ...]
 
 
-def explain(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -> Explanation:
+def explain(
+    samples: Samples, knowledge: Knowledge, screen: Screening, start: Sequence[str] = ()
+) -> Explanation:
     """`start` may give the variables in a likely order, from which the search then begins.
 
     Among dense relations, searches that differ only by chance end in different explanations. The best of
     several is taken there, and a change that another one does without is a tie.
     """
-    columns = Columns(samples)
-    search = partial(Verdict, columns, knowledge, start)
-    verdicts = [search(0)]
+    columns, verdict = _first_verdict(samples, knowledge, screen, start)
+
+    def search(seed: int) -> Verdict:
+        alternation = Alternation(columns, knowledge, seed)
+        return Verdict(alternation, alternation.plain(start))
+
+    verdicts = [verdict]
     if (
-        verdicts[0].is_rugged
-        and len(columns.names) <= GUIDED.explain.most_searched_again
-        and len(verdicts[0].ties()) < len(verdicts[0].changes)
+        len(columns.names) <= GUIDED.explain.most_searched_again
+        and len(verdict.ties) < len(verdict.changes)
+        and verdict.is_rugged
     ):
         with progress("Searching again", GUIDED.explain.dense_searches - 1) as advance:
             for verdict in threaded(search, range(1, GUIDED.explain.dense_searches)):
                 verdicts.append(verdict)
                 advance(1)
     verdict, *others = sorted(verdicts, key=lambda each: each.best.cost)
-    rivals = verdict.ties()
+    rivals = dict(verdict.ties)
     for other in others:
-        theirs, margin = other.ties(), other.best.cost - verdict.best.cost
+        theirs, margin = other.ties, other.best.cost - verdict.best.cost
         for edge in verdict.changes:
             is_shared = edge in other.changes or edge[::-1] in other.changes
             if rival := (
@@ -106,6 +124,22 @@ def explain(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -
         columns.placed(verdict.clashes()),
         tuple(_limit_notices(samples, parents, best.structure)),
     )
+
+
+def _first_verdict(
+    samples: Samples, knowledge: Knowledge, screen: Screening, start: Sequence[str]
+) -> tuple[Columns, Verdict]:
+    """Rivals are sought only if the rows confirm some change, and with the dispersion that they show."""
+    columns = Columns(samples)
+    alternation = Alternation(columns, knowledge, 0)
+    plain = alternation.plain(start)
+    parents = columns.parents(plain.hypothesis.states != ABSENT)
+    seen = screen(samples, parents, columns.placed(plain.search.suspects()))
+    if seen.dispersion > 1:
+        columns = Columns(samples, seen.dispersion)
+        alternation = Alternation(columns, knowledge, 0)
+        plain = alternation.reordered(plain.hypothesis)
+    return columns, Verdict(alternation, plain, has_changes=seen.confirms)
 
 
 def _limit_notices(

@@ -7,12 +7,14 @@ each change on the rows, and ranks the variables.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from diffsep.compiled import serial_blas
 from diffsep.discovery.assembly import empty_graph
 from diffsep.discovery.guided.confirmation.edges import Change, EdgeTests
 from diffsep.discovery.guided.confirmation.nuisances import confirmed_nuisances
+from diffsep.discovery.guided.confirmation.screen import screen
 from diffsep.discovery.guided.explanation import Explanation
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.past import explain_in_time
@@ -103,7 +105,7 @@ def checked_settings(alpha: float, keep_outliers: bool, seed: int) -> dict[str, 
 
 def explained(samples: Samples, knowledge: Knowledge, alpha: float, start: Sequence[str] = ()) -> Explanation:
     """The best explanation, with only those nuisances that the rows confirm."""
-    explanation = explain_in_time(samples, knowledge, start)
+    explanation = explain_in_time(samples, knowledge, partial(screen, alpha=alpha), start)
     return explanation._replace(nuisances=confirmed_nuisances(samples, explanation, alpha))
 
 

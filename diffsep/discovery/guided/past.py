@@ -11,7 +11,7 @@ import numpy as np
 
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.explanation import Explanation, explain
+from diffsep.discovery.guided.explanation import Explanation, Screening, explain
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.wide import is_standardised
 from diffsep.discovery.knowledge import Knowledge
@@ -22,13 +22,15 @@ from diffsep.samples.samples import Environment, Samples
 _NEGLIGIBLE = 1e-9
 
 
-def explain_in_time(samples: Samples, knowledge: Knowledge, start: Sequence[str] = ()) -> Explanation:
+def explain_in_time(
+    samples: Samples, knowledge: Knowledge, screen: Screening, start: Sequence[str] = ()
+) -> Explanation:
     """`explain`, for samples that may have lagged copies. Those are their last columns."""
     lags = len(samples.exogenous)
     if not lags or 2 * lags > samples.moments.sizes.min():  # too many to adjust for them all
-        return explain(samples, knowledge, start)
+        return explain(samples, knowledge, screen, start)
     news, units = _innovations(samples)
-    found = explain(news, knowledge, start)
+    found = explain(news, knowledge, screen, start)
     correction = _in_units(found.correction, units * news.moments.scale, samples)
     chosen = list(_lagged_parents(samples, found.parents, correction))
     plain = _lagged_parents(samples, found.plain_parents, Correction()) if found.nuisances else chosen
@@ -49,16 +51,27 @@ def explain_in_time(samples: Samples, knowledge: Knowledge, start: Sequence[str]
 def _innovations(samples: Samples) -> tuple[Samples, Floats]:
     """The variables given all the lagged copies, and the unit of each in each table."""
     width, moments = len(samples.variables) - len(samples.exogenous), samples.moments
-    left = partial_out(moments.covariances, range(width, len(samples.variables)))[1][:, :width, :width]
+    slopes, left = partial_out(moments.covariances, range(width, len(samples.variables)))
     spare = 1 - len(samples.exogenous) / moments.sizes
-    left = left / spare[:, None, None] + _NEGLIGIBLE * np.eye(width)
+    left = left[:, :width, :width] / spare[:, None, None] + _NEGLIGIBLE * np.eye(width)
     units = np.ones((2, width))
     if is_standardised(samples):  # their units are unknown, and must stay so
         units = np.sqrt(left.diagonal(axis1=1, axis2=2))
-    environments = (
-        Environment(own.label, own.n, summary=covariance / np.outer(unit, unit), worth=own.worth * share)
-        for own, covariance, unit, share in zip(samples.environments, left, units, spare, strict=True)
-    )
+    environments = []
+    for side, own in enumerate(samples.environments):
+        weights = np.vstack([np.eye(width), -slopes[side, :, :width]]) / moments.scale[:, None] / units[side]
+        rows = own.cells @ weights
+        environments.append(
+            Environment(
+                own.label,
+                own.n,
+                np.asfortranarray(rows - rows.mean(axis=0)),
+                summary=left[side] / np.outer(units[side], units[side]),
+                steps=own.steps,
+                groups=own.groups,
+                worth=own.worth * spare[side],
+            )
+        )
     names = samples.variables[:width]
     fixed = {name: side for name, side in samples.fixed.items() if name in names}
     return samples.having(environments, variables=names, exogenous={}, fixed=fixed), units

@@ -1,23 +1,21 @@
 """One search, from its start to the changes that it would report and the rivals that tie with them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
-from diffsep.discovery.guided.alternation import Alternation
-from diffsep.discovery.guided.columns import Columns
+from diffsep.discovery.guided.alternation import Alternation, Candidate
 from diffsep.discovery.guided.order.kernels import ABSENT
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, NOISE, SENSOR
 from diffsep.discovery.guided.rivals.rescaling import rescaled_mechanisms
 from diffsep.discovery.guided.rivals.search import Rival
 from diffsep.discovery.guided.rivals.wide import may_have_factor
-from diffsep.discovery.knowledge import Knowledge
-from diffsep.regression.least_squares import Moments
 
 
 class Verdict:
-    """Variables are given by their place in `columns`.
+    """Variables are given by their place among the `Columns`.
 
     Attributes
     ----------
@@ -31,21 +29,21 @@ class Verdict:
         The changed edges of those two explanations, the largest of the apparent ones first.
     """
 
-    def __init__(self, columns: Columns, knowledge: Knowledge, start: Sequence[str], seed: int) -> None:
-        moments, self.problem = columns.moments, columns.problem()
-        alternation = Alternation(moments, columns.names, self.problem, knowledge, seed)
-        self.first = plain = alternation.reordered(columns.empty(), columns.in_order(start))
+    def __init__(self, alternation: Alternation, plain: Candidate, *, has_changes: bool = True) -> None:
+        """From a `plain` explanation. Unless it `has_changes`, only changed noises are challenged."""
+        moments, self.problem, self.first = alternation.moments, alternation.problem, plain
         # A column that causes nothing can be left out, so that its change disturbs no other mechanism.
-        self.rescaled = rescaled_mechanisms(plain.hypothesis, moments, self.problem)
+        self.rescaled = rescaled_mechanisms(plain.hypothesis, moments, self.problem) if has_changes else {}
         if self.rescaled:
-            rest = _without(moments, list(self.rescaled))
-            problem = self.problem._replace(covariances=rest.covariances)
-            alternation = Alternation(rest, columns.names, problem, knowledge, seed)
+            alternation = alternation.without(list(self.rescaled))
             plain = alternation.reordered(plain.hypothesis)
         self.apparent = sorted(plain.hypothesis.changes(), key=plain.search.strength, reverse=True)
-        self.was_parent = plain.hypothesis.states[:, : len(columns.names)] != ABSENT
+        self.was_parent = plain.hypothesis.states[:, : plain.hypothesis.size] != ABSENT
 
-        self.best = alternation.best(plain)
+        if not has_changes:
+            plain.search.challenge_noises()
+        self._is_open = has_changes or plain.hypothesis.has_nuisances
+        self.best = alternation.best(plain) if self._is_open else plain
         if self.best.hypothesis.has_nuisances:
             found_late = rescaled_mechanisms(self.best.hypothesis, moments, self.problem)
             self.best = alternation.conclusive(self.best, found_late)
@@ -57,7 +55,8 @@ class Verdict:
             for v in set(np.flatnonzero(self.is_parent[:, u]).tolist()).difference(*self.apparent):
                 self.apparent.append((u, v))
                 self.was_parent[v], self.was_parent[u, v] = self.is_parent[v], False
-        self.changes = [edge for edge in hypothesis.changes() if self.rescaled.keys().isdisjoint(edge)]
+        changes = hypothesis.changes() if self._is_open else []
+        self.changes = [edge for edge in changes if self.rescaled.keys().isdisjoint(edge)]
         for v, causes in self.rescaled.items():
             self.is_parent[v] = self.is_parent[:, v] = False
             self.is_parent[v, causes] = True
@@ -77,6 +76,7 @@ class Verdict:
             edge for edge in self.apparent if set(edge) not in kept and self.rescaled.keys().isdisjoint(edge)
         ]
 
+    @cached_property
     def ties(self) -> dict[Arrow, Rival]:
         """The closest rival of each change that has a close one."""
         found, clashes = {}, self.first.structure.clashes  # in a clash, the knowledge wins
@@ -105,11 +105,3 @@ class Verdict:
     def clashes(self) -> list[Arrow]:
         moved = set(map(frozenset, (*self.changes, *self.apparent)))
         return [edge for edge in self.first.structure.clashes if set(edge) in moved]
-
-
-def _without(moments: Moments, columns: list[int]) -> Moments:
-    """With unrelated, unchanged noise in the place of these columns."""
-    covariances, means = moments.covariances.copy(), moments.means.copy()
-    covariances[:, columns] = covariances[:, :, columns] = means[:, columns] = 0
-    covariances[:, columns, columns] = 1
-    return moments._replace(covariances=covariances, means=means)

@@ -46,7 +46,7 @@ class SlopeTests:
     def contrasts(self, response: int, regressors: Sequence[int]) -> list[Contrast]:
         """One for each regressor, with robust errors; with classical ones if there are no rows."""
         if self._samples.rows is None:
-            found = self._classical(response, regressors)
+            found = self.classical(response, regressors)
         else:
             found = _contrasts(self._blocks(response, regressors), _linear_fit)
         added = (self._correction.variances.get((regressor, response), 0.0) for regressor in regressors)
@@ -135,7 +135,7 @@ class SlopeTests:
             blocks.append(_Block(matrix @ cells, table, places, errors))
         return blocks
 
-    def _classical(self, response: int, regressors: Sequence[int]) -> list[Contrast]:
+    def classical(self, response: int, regressors: Sequence[int]) -> list[Contrast]:
         columns, matrices = self._correction.mixing(response, regressors)
         covariances = matrices @ self._moments.covariances[:, columns][:, :, columns] @ matrices.mT
         fits = regress(self._moments._replace(covariances=covariances), [range(1 + len(regressors))])

@@ -21,13 +21,19 @@ def parameter_penalty(moments: Moments) -> float:
 
 
 def parent_penalties(moments: Moments, columns: int) -> Floats:
-    """By state. A parent costs more where there are many columns to choose it from."""
+    """By state. A parent costs more where there are many columns to choose it from.
+
+    Chance changes gain `dispersion` times what they should (Rao and Scott, 1981), so a change costs as many
+    times more.
+    """
     parameter = parameter_penalty(moments)
     parent = parameter + 2 * math.log(max(1, columns / GUIDED.explain.expected_parents))
     penalties = np.zeros(5)
     penalties[kernels.SHARED] = parent
-    penalties[[kernels.FIRST, kernels.SECOND]] = parent + GUIDED.explain.surprise_of_change
-    penalties[kernels.CHANGED] = parent + GUIDED.explain.surprise_of_change + parameter
+    penalties[[kernels.FIRST, kernels.SECOND]] = moments.dispersion * (
+        parent + GUIDED.explain.surprise_of_change
+    )
+    penalties[kernels.CHANGED] = penalties[kernels.FIRST] + parameter
     return penalties
 
 

@@ -45,7 +45,7 @@ class Structure:
         self._places = np.argsort(self._nodes)
         self._names = [names[node] if node < len(names) else "" for node in self._nodes]
         self._knowledge, score = knowledge, joint_score(moments, self._nodes, len(first), len(names))
-        self._least_margin = GUIDED.explain.arrow_margin * score.change_penalty
+        self._least_margin = GUIDED.explain.arrow_margin * score.change_penalty * moments.dispersion
         self._search = OrderSearch(score, self._places[[*first, *start]].tolist(), seed, briefly=briefly)
         self._search.improve()
         self.clashes: list[Arrow] = []

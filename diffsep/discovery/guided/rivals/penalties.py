@@ -57,12 +57,14 @@ def penalties_of(moments: Moments, *, free_gains: bool) -> Penalties:
     """
     parameter, effect = parameter_penalty(moments), parent_penalties(moments, len(moments.scale))
     own, variance = np.full((3, 5), np.inf), np.full(5, np.inf)
-    own[NOISE, [SHARED, CHANGED]] = variance[[ABSENT, SECOND]] = 0, parameter
+    one_sided = effect[FIRST] - GUIDED.explain.surprise_of_change
+    own[NOISE, [SHARED, CHANGED]] = 0, parameter
+    variance[[ABSENT, SECOND]] = 0, parameter + one_sided - effect[SHARED]
     own[SENSOR] = effect
-    own[SENSOR, [FIRST, SECOND]] = effect[SHARED]
-    own[GAIN, [ABSENT, SECOND]] = 0, 0 if free_gains else effect[SHARED]
-    margin, change = GUIDED.explain.edge_margin * parameter, effect[CHANGED] - effect[SHARED]
-    surprise = max(0, change + margin + GUIDED.explain.least_gain - effect[SHARED])
+    own[SENSOR, [FIRST, SECOND]] = one_sided
+    own[GAIN, [ABSENT, SECOND]] = 0, 0 if free_gains else one_sided
+    margin = GUIDED.explain.edge_margin * parameter * moments.dispersion
+    surprise = max(0, effect[CHANGED] - effect[SHARED] + margin + GUIDED.explain.least_gain - one_sided)
     return Penalties(
         parameter, margin, effect, own, variance, np.array([surprise, surprise * (not free_gains)]), surprise
     )

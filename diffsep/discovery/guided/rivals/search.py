@@ -72,7 +72,7 @@ class RivalSearch:
         causes are tried only once no change has a better rival of the simpler kinds, or the work runs short.
         """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
-            waiting = [edge for edge in self._suspects() if len(self._rivals.get(edge, ())) < 2]
+            waiting = [edge for edge in self.suspects() if len(self._rivals.get(edge, ())) < 2]
             if not waiting or self.problem.work.left < 0:
                 break
             is_short = self.problem.work.is_short
@@ -190,7 +190,7 @@ class RivalSearch:
             covariances = self._completed
         return Neighbourhood(self.hypothesis, rows, covariances, self.problem, graph)
 
-    def _suspects(self) -> list[Arrow]:
+    def suspects(self) -> list[Arrow]:
         """The changes that would be reported, the largest first."""
         if self._changes is None:
             comparable = self.problem.comparable
