@@ -1,5 +1,6 @@
 """`diffsep simulate`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def simulate(
     from diffsep.files import write_whole
     from diffsep.model.model import Model
 
+    folder = Path(os.path.expanduser(folder))  # noqa: PTH111 (Path raises on an unknown user)
     truth = Model.load(model).with_numbers(seed)
     tables = truth.sample(
         (rows, rows if second_rows is None else second_rows), seed=seed, standardise=standardise

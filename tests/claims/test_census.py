@@ -120,6 +120,14 @@ def test_a_checkpoint_serves_one_trial_and_overwrites_nothing_else(tmp_path):
     assert Path(file).read_text() == "my notes"
 
 
+def test_a_checkpoint_in_the_home_folder_overwrites_nothing_either(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "notes.json").write_text("my notes")
+    with pytest.raises(ds.DiffsepError, match="not a checkpoint"):
+        ds.check("proposition-3", nodes=3, checkpoint="~/notes.json")
+    assert (tmp_path / "notes.json").read_text() == "my notes"
+
+
 @pytest.mark.parametrize("nodes", [7, 9])
 def test_a_hopeless_census_is_refused(nodes):
     with pytest.raises(LimitError, match=r"far more than 2 days on 1 worker.*--search random"):

@@ -93,6 +93,14 @@ def test_simulate_repeats_itself_but_overwrites_nothing_else(cli, tables, tmp_pa
     assert ds.Model.load(tmp_path / "truth.txt") == ds.Model.example("demo")
 
 
+def test_simulate_overwrites_nothing_in_the_home_folder(cli, tables, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    before = tables[0].read_bytes()
+    assert cli("simulate", "demo", "--output=~", "--seed", 1).status == 2
+    assert tables[0].read_bytes() == before
+
+
 @pytest.mark.parametrize("method", ["guided", "ldiffpc"])
 def test_hash_seed_and_threads_do_not_change_a_byte(cli, tmp_path, method):
     cli("simulate", ds.Model.random(18, changes=6).notation, "-o", tmp_path)

@@ -14,7 +14,7 @@ from diffsep.claims.search.scope import Scope
 from diffsep.claims.search.tally import Tally, tally_batch
 from diffsep.claims.statements.claim import Claim, functions_in
 from diffsep.errors import DiffsepError
-from diffsep.files import FilePath, check_destination, read_text, write_whole
+from diffsep.files import FilePath, check_destination, is_file, read_text, write_whole
 from diffsep.progress import log
 
 _SAVE_SECONDS = 5.0
@@ -34,7 +34,7 @@ class Checkpoint:
         self._state = _State(_fingerprint(claims, scope) if path else "", 0, [Tally() for _ in claims])
         if path is not None:
             check_destination(path)
-            if Path(path).exists():
+            if is_file(path):
                 self._resume(path, claims, scope)
 
     @property
