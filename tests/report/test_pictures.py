@@ -1,3 +1,4 @@
+import math
 import re
 from dataclasses import replace
 from itertools import combinations
@@ -128,6 +129,24 @@ def test_boxes_never_overlap_and_arrows_reach_them(changes):
     assert placed.routes.keys() == model.difference
     for (_, target), route in placed.routes.items():
         assert abs(route.tip - placed.centres[target]) <= abs(size) / 2 + 2
+
+
+def test_links_go_round_other_boxes_and_twins_part():
+    arrows = sorted(ds.Model.random(200, changes=200).difference)
+    twin, size = arrows[0][::-1], 36 + 20j
+    needs = dict.fromkeys([*arrows, twin], layout.Need(7, 0j))
+    placed = layout.lay_out({name: size for arrow in arrows for name in arrow}, needs, 400)
+    t = np.linspace(0, 1, 300)
+    curves = {
+        ends: sum(math.comb(3, k) * t**k * (1 - t) ** (3 - k) * route.spline[k] for k in range(4))
+        for ends, route in placed.routes.items()
+    }
+    hidden = 0
+    for ends, curve in curves.items():
+        gaps = curve[:, None] - [centre for name, centre in placed.centres.items() if name not in ends]
+        hidden += ((abs(gaps.real) < size.real / 2) & (abs(gaps.imag) < size.imag / 2)).any()
+    assert hidden <= len(arrows) / 100
+    assert abs(curves[twin][150] - curves[arrows[0]][150]) > 10
 
 
 def test_too_large_a_picture_is_refused():

@@ -16,7 +16,6 @@ MAX_LINKS = 3_000
 _MOST_LAYERED_LINKS = 45
 _MOST_LAYERED_POINTS = 900
 _COMFORTABLE_WIDTH = 560
-_MOST_ROUTED_LINKS = 250
 _MARGIN = 22
 POINTS_PER_INCH = 72
 
@@ -102,10 +101,17 @@ def _layers(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Placeme
 
 def _springs(sizes: Mapping[str, complex], needs: Mapping[Ends, Need]) -> Placement:
     """Springs are longer in a dense graph and in one with a hub."""
-    routed = "true" if len(needs) <= _MOST_ROUTED_LINKS else "false"
+    from diffsep.report.drawing.arcs import Arcs
+
     inches = max(0.3 + 0.65 * min(len(needs) / len(sizes), 3), 0.36 * math.sqrt(_most_links(needs)))
-    options = f'splines={routed}; overlap=vpsc; sep="+12"; esep="+5"; maxiter=100; edge [len={inches:.2f}]'
-    return _graphviz("neato", options, sizes, needs)
+    options = f'splines=false; overlap=vpsc; sep="+12"; maxiter=100; edge [len={inches:.2f}]'
+    placed = _graphviz("neato", options, sizes, dict.fromkeys(needs, Need(0, 0)))
+    arcs, routes = Arcs(placed.centres, sizes, placed.size), {}
+    for ends, need in needs.items():
+        spline, tip = arcs.between(*ends, need.head, has_twin=ends[::-1] in needs)
+        middle = (spline[0] + 3 * spline[1] + 3 * spline[2] + spline[3]) / 8
+        routes[ends] = Route(spline, tip if need.head else None, middle if need.label else None)
+    return placed._replace(routes=routes)
 
 
 def _most_links(needs: Mapping[Ends, Need]) -> int:
