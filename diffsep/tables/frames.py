@@ -17,6 +17,9 @@ from diffsep.tables.names import fold, name_of, stacked_names
 from diffsep.tables.options import TableOptions
 from diffsep.tables.table import Column, Table, default_names, require_width
 
+# With so many columns, or so few rows, one copy of a frame costs less than a Series for each column.
+_WIDE, _SHORT = 200, 5000
+
 
 def table_of(source: Any, label: str, title: str, options: TableOptions) -> Table:
     if isinstance(source, pd.DataFrame):
@@ -40,10 +43,11 @@ def table_of(source: Any, label: str, title: str, options: TableOptions) -> Tabl
 
 
 def pandas_columns(frame: pd.DataFrame) -> list[Column]:
-    """The columns of a frame, without copying. Numbers are NumPy arrays, with NaN where missing."""
+    """The columns of a frame. Numbers are NumPy arrays, with NaN where missing."""
     types = set(frame.dtypes)
-    if frame.shape[1] > 200 and all(isinstance(t, np.dtype) and t.kind in "iuf" for t in types):
-        return list(frame.to_numpy().T)  # one copy costs less than thousands of Series
+    is_cheaper_whole = frame.shape[1] > _WIDE or (len(frame) <= _SHORT and len(types) == 1)
+    if is_cheaper_whole and all(isinstance(t, np.dtype) and t.kind in "iuf" for t in types):
+        return list(frame.to_numpy().T)
     return [_pandas_column(series) for _, series in frame.items()]
 
 

@@ -44,13 +44,16 @@ def without_summaries(table: Table) -> Table:
     """Leave out subtotals between the rows, and the totals, means, SDs and the like below them."""
     if table.summary is not None or not 3 <= table.n <= _MOST_ROWS or any(map(callable, table.columns[:1])):
         return table
-    numeric = [table.column(k) for k in range(min(len(table.names), _MOST_COLUMNS)) if table.is_numeric(k)]
+    numeric: list[Column] = []
+    labels = [] if table.ids is None else [table.ids]
+    for k in range(min(len(table.names), _MOST_COLUMNS)):
+        (numeric if table.is_numeric(k) else labels).append(table.column(k))
     kept = np.ones(table.n, dtype=bool)
     with warnings.catch_warnings(action="ignore"):  # about empty columns and overflows
         numbers = _Numbers(numeric)
-        kept[list(numbers.subtotals(lambda row: _is_labelled(table, row, _SUMMARY, since=row - 2)))] = False
+        kept[list(numbers.subtotals(lambda row: _is_labelled(labels, row, _SUMMARY, since=row - 2)))] = False
         rows = np.flatnonzero(kept)
-        kept[rows[_end(table, numbers, rows) :]] = False
+        kept[rows[_end(labels, numbers, rows) :]] = False
     if kept.all():
         return table
     places = tuple(map(str, (table.row_ids if table.lines is None else table.lines)[~kept]))
@@ -66,17 +69,17 @@ def without_summaries(table: Table) -> Table:
     )
 
 
-def _end(table: Table, numbers: "_Numbers", rows: Integers) -> int:
+def _end(labels: list[Column], numbers: "_Numbers", rows: Integers) -> int:
     """How many of these rows are observations, before the summaries with which the table ends."""
     first = max(2, len(rows) - _MOST_LAST_ROWS)
-    labelled = {k for k in range(first, len(rows)) if _is_labelled(table, rows[k], _SUMMARY)}
+    labelled = {k for k in range(first, len(rows)) if _is_labelled(labels, rows[k], _SUMMARY)}
     possible = numbers.possible_ends(rows, first)
     for end in sorted({*possible, *range(first, max(labelled, default=-1) + 1)}):
         is_sure = False
         for k in range(end, len(rows)):
             chance = 0.0 if k in labelled else numbers.chance(rows[k], rows[:end], _STATISTICS)
             allowed = 1 if end in possible or k > end else _CHANCE
-            if chance > allowed and not _is_labelled(table, rows[k], _SPREAD):
+            if chance > allowed and not _is_labelled(labels, rows[k], _SPREAD):
                 break
             is_sure = is_sure or chance <= _CHANCE
         else:
@@ -85,16 +88,13 @@ def _end(table: Table, numbers: "_Numbers", rows: Integers) -> int:
     return len(rows)
 
 
-def _is_labelled(table: Table, row: int, labels: re.Pattern[str], since: int = 0) -> bool:
-    """Whether a row has one of these labels, unlike the rows above it from `since` on."""
-    columns = [
-        table.column(k) for k in range(min(len(table.names), _MOST_COLUMNS)) if not table.is_numeric(k)
-    ]
+def _is_labelled(labels: list[Column], row: int, words: re.Pattern[str], since: int = 0) -> bool:
+    """Whether a row has one of these words as a label, unlike the rows above it from `since` on."""
     return any(
         isinstance(column[row], str)
-        and labels.fullmatch(column[row].strip())
+        and words.fullmatch(column[row].strip())
         and column[row] not in list(column[since:row])
-        for column in [*columns, *([] if table.ids is None else [table.ids])]
+        for column in labels
     )
 
 
