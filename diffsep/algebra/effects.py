@@ -5,7 +5,8 @@ import sympy
 from diffsep.algebra import symbols
 from diffsep.algebra.polynomials import Reduced, Ring
 from diffsep.algebra.symbols import Expression
-from diffsep.model.model import Model, check_environment
+from diffsep.model.model import Model
+from diffsep.model.network import check_environment
 from diffsep.model.questions import on_any_model
 
 
@@ -65,7 +66,7 @@ def precision(model: Model, x: str, y: str, *, env: int = 1) -> Expression:
     """
     check_environment(env)
     model.observed([x, y])
-    if len(model.variables) == len(model.graphical.nodes):
+    if not model.hidden_count:
         first, second = (_weights(model, name, env) for name in (x, y))
         noises = {name: symbols.value(model.nodes[name].noise(env)) for name in first if name in second}
         return sympy.Add(*(first[name] * second[name] / noise for name, noise in noises.items()))

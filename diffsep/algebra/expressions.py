@@ -13,7 +13,8 @@ from diffsep.algebra import symbols
 from diffsep.algebra.polynomials import MAX_TERMS, Polynomial, Ratio, Reduced, Ring
 from diffsep.algebra.symbols import Expression
 from diffsep.errors import ModelError, suggestion
-from diffsep.model.model import Given, Model, Query, check_environment
+from diffsep.model.model import Model
+from diffsep.model.network import Given, Query, check_environment
 from diffsep.model.questions import on_any_model
 
 

@@ -16,7 +16,8 @@ from typing import Any
 import flint
 
 from diffsep.errors import LimitError
-from diffsep.model.model import Given, Model
+from diffsep.model.model import Model
+from diffsep.model.network import Given
 from diffsep.model.parts import Parameter
 from diffsep.model.questions import exact_model, on_any_model
 

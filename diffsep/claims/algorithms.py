@@ -55,7 +55,7 @@ def check_algorithm(
     is_wider = bool(options.get("hidden") or options.get("two_orders"))
     if model is not None:
         model = Model.load(model)
-        is_wider = not model.shares_order or len(model.variables) < len(model.graphical.nodes)
+        is_wider = not model.shares_order or model.hidden_count > 0
     claims = claims_about(algorithm, with_identification=not is_wider)
     trial = check(
         claims, namings=namings, model=model, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, **options

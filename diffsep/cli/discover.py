@@ -88,9 +88,9 @@ def discover(
 ) -> None:
     """Find the direct effects that differ between two tables."""
     import diffsep
-    from diffsep.report.graph.files import save_graph
+    from diffsep.report.drawing.picture import PICTURE_FORMATS
     from diffsep.report.graph.terminal import graph_view, notices_view
-    from diffsep.report.saving import check_output
+    from diffsep.report.saving import check_output, save
     from diffsep.report.terminal import show
 
     tables = tables or []
@@ -104,8 +104,7 @@ def discover(
     if asked is not None and len(asked) != 2:
         raise OptionError("--pair takes two variables, as in --pair a,b.")
     inputs = [path for path in (*tables, model, knowledge, truth) if path is not None]
-    for path in outputs or ():
-        check_output("graph", path, inputs)
+    kinds = {path: check_output("graph", path, inputs) for path in outputs or ()}
     true_model = None if truth is None else diffsep.Model.load(truth)
 
     options = _method_options(context.params)
@@ -115,8 +114,11 @@ def discover(
     else:
         graph = diffsep.stability(*subjects, subsamples=stability, jobs=jobs, scheduler=scheduler, **options)
 
-    for path in outputs or ():  # first, so that a closed or full standard output loses nothing
-        save_graph(graph, path, inputs, asked)
+    for path, kind in kinds.items():  # first, so that a closed or full standard output loses nothing
+        if asked and kind in PICTURE_FORMATS:
+            graph.plot_edge(*asked).save(path)
+        else:
+            save("graph", graph, path, inputs)
     evidence = graph.compare(*asked) if asked else None
     show(notices_view(graph), file=sys.stderr)
     if as_json:

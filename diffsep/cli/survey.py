@@ -55,8 +55,7 @@ def survey(
 ) -> None:
     """Compare one baseline with many conditions."""
     import diffsep
-    from diffsep.report.saving import check_output
-    from diffsep.report.survey.files import save_survey
+    from diffsep.report.saving import check_output, save
     from diffsep.report.survey.terminal import survey_view
     from diffsep.report.terminal import show
 
@@ -71,7 +70,7 @@ def survey(
     }
     result = diffsep.survey(tables if len(tables) > 1 else tables[0], jobs=jobs, scheduler=scheduler, **given)
     for path in outputs or ():  # first, so that a closed or full standard output loses nothing
-        save_survey(result, path, [*inputs, *result.inputs])
+        save("survey", result, path, [*inputs, *result.inputs])
     if as_json:
         print(result.to_json())
     else:

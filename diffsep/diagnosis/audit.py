@@ -178,8 +178,9 @@ class _Auditor:
     def __init__(self, model: Model, reading: Reading) -> None:
         self._model, self._reading, self._names = model.graphical, reading, sorted(model.variables)
         self._actual = ExactOracle(model, self._names)
-        structure = model.without_numbers()
-        self._generic = self._actual if structure == model else ExactOracle(structure, self._names)
+        self._generic = (
+            ExactOracle(model.without_numbers(), self._names) if model.states_values else self._actual
+        )
 
     def violations(self, given: tuple[int, ...]) -> Iterator[Violation]:
         names = self._names

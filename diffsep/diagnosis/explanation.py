@@ -15,7 +15,8 @@ from diffsep.algebra.oracle import coefficients_equal
 from diffsep.algebra.symbols import Expression, readable, symbol
 from diffsep.diagnosis.result import Diagnosis, coefficient_name, outside_assumptions
 from diffsep.errors import LimitError, listing, require_whole
-from diffsep.model.model import Given, Model
+from diffsep.model.model import Model
+from diffsep.model.network import Given
 from diffsep.model.parts import Unknown
 from diffsep.model.questions import on_any_model
 from diffsep.separation.diff_separation import is_diff_separated

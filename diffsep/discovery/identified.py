@@ -59,7 +59,7 @@ def identify(model: Model) -> DifferenceGraph:
         notices.append(
             Notice("open-arrow", message, tuple(sorted({end for arrow in opened for end in arrow})))
         )
-    if model != model.without_numbers():
+    if model.states_values:
         message = "These directions hold for almost all numbers."
         notices.append(Notice("generic", message))
     graph = empty_graph(model, Knowledge(), {"method": "identify"})

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from diffsep.discovery.knowledge import KnowledgeSource
+from diffsep.errors import OptionError, listing
 from diffsep.separation.reading import ReadingLike
 from diffsep.tables.options import TableOptions
 
@@ -42,3 +43,11 @@ def lists_table_options(function: Function) -> Function:
     described = inspect.cleandoc(TableOptions.__doc__ or "").partition("----------\n")[2]
     function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{table options}", described)
     return function
+
+
+def refuse_unused(subject: str, **options: object) -> None:
+    """An option that would have no effect is an error, so that nobody believes it was applied."""
+    unused = [name for name, value in options.items() if value is not None and value is not False]
+    if unused:
+        shown = ("a second table" if name == "second" else name for name in unused)
+        raise OptionError(f"With {subject}, {listing(shown)} cannot be used.")

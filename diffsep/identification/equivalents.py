@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
 import flint
@@ -75,20 +75,19 @@ def equivalents(
 
 def reordered(model: Model, turned: Arrows) -> Model:
     """The model with these edges reversed, which must make an equivalent order."""
-    shape = Model(
-        [replace(node, variances=(None, None)) for node in model.nodes.values()],
-        [
-            Edge(e.target, e.source, e.kind)
-            if (e.source, e.target) in turned
-            else Edge(e.source, e.target, e.kind)
-            for e in model.edges
-        ],
-    )
+    arrows = [
+        (e.target, e.source, e.kind) if (e.source, e.target) in turned else (e.source, e.target, e.kind)
+        for e in model.edges
+    ]
     if model.unknowns:
-        return shape
+        bare = (replace(node, variances=(None, None)) for node in model.nodes.values())
+        return Model(bare, starmap(Edge, arrows))
     nodes, edges = dict(model.nodes), dict(model.incoming)
-    for name in {end for arrow in turned for end in arrow}:
-        parents = [edge.source for edge in shape.incoming[name]]
+    moved: dict[str, list[str]] = {end: [] for arrow in turned for end in arrow}
+    for source, target, _ in arrows:
+        if target in moved:
+            moved[target].append(source)
+    for name, parents in moved.items():
         (variance, *slopes), (variance2, *slopes2) = _regressions(model, name, parents)
         nodes[name] = replace(
             nodes[name], variances=(variance, variance2), noise_changed=variance != variance2

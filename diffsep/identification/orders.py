@@ -46,6 +46,7 @@ class Orders:
 
     def reversing(self, source: str, target: str) -> Arrows | None:
         """An equivalent order that reverses this edge, or None if there is none."""
+        self._steps = 0  # each such question has the whole budget
         if not self._is_free(source, target):
             return None
         remaining, turned = set(ancestors := closure(self._parents, [target])), set[Arrow]()
@@ -162,7 +163,7 @@ def _signature(model: Model, name: str) -> Hashable:
 
 
 def _check_scope(model: Model) -> None:
-    if len(model.variables) < len(model.graphical.nodes):
+    if model.hidden_count:
         raise ModelError("Identification is defined for models with no latent node and no <->.")
     if not model.shares_order:
         raise ModelError("Identification is defined for two environments that share one causal order.")

@@ -1,7 +1,7 @@
 """Correlated noises: the groups that they form, and the latent nodes that stand for them in a graph."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -62,9 +62,14 @@ def with_stand_ins(nodes: Mapping[str, Node], edges: Sequence[Edge], covariances
     """The graph with a latent parent of both ends for each covariance. Its arrows have the same kind."""
     extended, arrows = dict(nodes), list(edges)
     for edge in covariances:
-        name = f"U_{edge.source}_{edge.target}"
-        while name in extended:
-            name += "_"
+        name = stand_in_name(edge, extended)
         extended[name] = Node(name, latent=True)
         arrows += [Edge(name, end, edge.kind) for end in (edge.source, edge.target)]
     return list(extended.values()), arrows
+
+
+def stand_in_name(edge: Edge, taken: Container[str]) -> str:
+    name = f"U_{edge.source}_{edge.target}"
+    while name in taken:
+        name += "_"
+    return name

@@ -1,24 +1,18 @@
-"""Two linear structural causal models on the same variables."""
+"""Two linear structural causal models on the same variables: making, sampling and writing them."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
-from frozendict import frozendict
-
-from diffsep.errors import ModelError, OptionError, listing, require_choice, require_whole, suggestion
+from diffsep.errors import ModelError, require_choice, require_whole, suggestion
 from diffsep.files import FilePath, is_file, located, read_text
-from diffsep.graphs.reachability import Dag, closure
 from diffsep.model import departures, generation, numbering, printing
-from diffsep.model.covariances import noise_factors, with_stand_ins
 from diffsep.model.examples import EXAMPLES
-from diffsep.model.ordering import causal_orders
-from diffsep.model.parts import ABSENT, ONES, ZEROS, Edge, Node, Unknown, check_size
+from diffsep.model.network import Network, check_environment
+from diffsep.model.parts import check_size
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,18 +23,8 @@ if TYPE_CHECKING:
 
 _PILOT_ROWS = 500  # enough to size sensor noise against a column's spread
 
-Given = str | Iterable[str] | None
 
-
-class Query(NamedTuple):
-    """Two variables and a conditioning set, checked against a model. `given` is sorted."""
-
-    x: str
-    y: str
-    given: tuple[str, ...]
-
-
-class Model:
+class Model(Network):
     """Two environments of one linear system. Immutable; what has no number is a symbol.
 
     Attributes
@@ -59,26 +43,7 @@ class Model:
     [('W', 'Y')]
     """
 
-    def __init__(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
-        listed, links = list(nodes), list(edges)
-        self.nodes: Mapping[str, Node] = frozendict((node.name, node) for node in listed)
-        self.edges = tuple(edge for edge in links if not edge.bidirected)
-        self.covariances = tuple(edge for edge in links if edge.bidirected)
-        self.inputs: tuple[FilePath, ...] = ()
-        self.variables = tuple(node.name for node in listed if not node.latent)
-        check_size(len(listed), len(links))
-        if not listed:
-            raise ModelError("The model is empty. Write at least one node or edge, such as X -> Y.")
-        if "" in self.nodes:
-            raise ModelError("A node's name must not be empty.")
-        if len(self.nodes) < len(listed):
-            repeated = [name for name, count in Counter(node.name for node in listed).items() if count > 1]
-            raise ModelError(f"Two nodes have the same name: {listing(repeated)}.")
-        self._graphs: dict[int, Dag] = {}
-        self._orders = causal_orders(self.graph, self.edges)
-        self.shares_order = self._orders[0] is self._orders[1]
-        for env in (1, 2) * bool(self.covariances):
-            list(noise_factors(self.nodes, self.covariances, env))  # refuses what no noises can have
+    inputs: tuple[FilePath, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> Model:
@@ -202,87 +167,6 @@ class Model:
             *departures.with_settings(numeric, variances, shifts, gains, sensors, sensor_changes, seed)
         )
 
-    @property
-    def order(self) -> tuple[str, ...]:
-        """Every name, in a causal order of both environments."""
-        if not self.shares_order:
-            raise ModelError("This needs one causal order for both environments, and the model has none.")
-        return self._orders[0]
-
-    def order_in(self, env: int) -> tuple[str, ...]:
-        """Every name, in a causal order of one environment."""
-        return self._orders[env - 1]
-
-    @property
-    def graphical(self) -> Model:
-        """The model that graphical criteria read, in which a latent node stands for each covariance."""
-        return self._with_stand_ins if self.covariances else self
-
-    @cached_property
-    def misread(self) -> tuple[str, ...]:
-        """The variables that are recorded with a gain or with sensor noise."""
-        return tuple(name for name, node in self.nodes.items() if (node.gain, node.sensor) != (ONES, ZEROS))
-
-    @cached_property
-    def incoming(self) -> Mapping[str, tuple[Edge, ...]]:
-        """Each node's incoming edges in G1 ∪ G2."""
-        return self._grouped("target")
-
-    @cached_property
-    def outgoing(self) -> Mapping[str, tuple[Edge, ...]]:
-        """Each node's outgoing edges in G1 ∪ G2."""
-        return self._grouped("source")
-
-    @cached_property
-    def difference(self) -> frozenset[tuple[str, str]]:
-        """The edges of the difference graph D, as (source, target)."""
-        return frozenset((edge.source, edge.target) for edge in self.edges if edge.differs)
-
-    @cached_property
-    def targets(self) -> frozenset[str]:
-        """The nodes with an incoming edge in D."""
-        return frozenset(target for _, target in self.difference)
-
-    @cached_property
-    def unknowns(self) -> tuple[Unknown, ...]:
-        """The parameters that have no number; none in a numeric model."""
-        parameters = [edge.coefficient(env) for edge in self.edges + self.covariances for env in (1, 2)]
-        parameters += [node.noise(env) for node in self.nodes.values() for env in (1, 2)]
-        return tuple(dict.fromkeys(value for value in parameters if isinstance(value, Unknown)))
-
-    def graph(self, env: int = 0) -> Dag:
-        """The plain adjacency of G1 or G2, or by default of G1 ∪ G2."""
-        if env not in self._graphs:
-            arrows = ((edge.source, edge.target) for edge in self.edges if edge.kind is not ABSENT[env])
-            self._graphs[env] = Dag.of(self.nodes, arrows)
-        return self._graphs[env]
-
-    def ancestors(self, names: Iterable[str], env: int = 0) -> Mapping[str, str]:
-        """The named nodes and their ancestors in `graph(env)`, each with the nearest named node."""
-        return closure(self.graph(env).parents, names)
-
-    def observed(self, names: Given) -> tuple[str, ...]:
-        """Check that these are observed nodes, and sort them. A bare string is one name."""
-        if names is None:
-            return ()
-        listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        for name in listed:
-            if not isinstance(name, str) or name not in self.nodes:
-                raise ModelError(f"The model has no node {name!r}. {suggestion(name, self.variables)}")
-            if self.nodes[name].latent:
-                raise ModelError(f"{name} is latent, so it cannot be queried or conditioned on.")
-        return tuple(sorted(set(map(str, listed))))
-
-    def query(self, x: str, y: str, given: Given = ()) -> Query:
-        """Check a question about two variables given others."""
-        if len(self.observed([x, y])) == 1:
-            raise ModelError(f"A query needs two different variables, but both are {x}.")
-        conditioned = self.observed(given)
-        for name in (x, y):
-            if name in conditioned:
-                raise ModelError(f"{name} is queried, so it cannot also be in `given`.")
-        return Query(x, y, conditioned)
-
     def with_numbers(self, seed: int = 0) -> Model:
         """This model with a seeded number for each symbol.
 
@@ -345,33 +229,8 @@ class Model:
         """The model on one line."""
         return "; ".join(self._statements())
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and (self is other or self._identity == other._identity)
-
-    def __hash__(self) -> int:
-        return hash(self._identity)
-
-    @cached_property
-    def _identity(self) -> frozenset[Node | Edge]:
-        return frozenset([*self.nodes.values(), *self.edges, *self.covariances])
-
-    @cached_property
-    def _with_stand_ins(self) -> Model:
-        return Model(*with_stand_ins(self.nodes, self.edges, self.covariances))
-
     def _statements(self) -> Iterable[str]:
         return printing.statements(list(self.nodes.values()), self.covariances + self.edges)
 
-    def _grouped(self, end: str) -> Mapping[str, tuple[Edge, ...]]:
-        groups: dict[str, list[Edge]] = {name: [] for name in self.nodes}
-        for edge in self.edges:
-            groups[getattr(edge, end)].append(edge)
-        return frozendict((name, tuple(group)) for name, group in groups.items())
-
 
 ModelLike = Model | FilePath
-
-
-def check_environment(env: object) -> None:
-    if env not in (1, 2):
-        raise OptionError(f"env must be 1 or 2, not {env!r}.")

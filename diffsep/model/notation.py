@@ -4,6 +4,7 @@ The two versions of the notation differ only in `A <-> B`. In version 2 it is a 
 version 1 it is a latent node, whose two arrows depend on the order of the names.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ from fractions import Fraction
 
 from diffsep.errors import ModelError, listing, suggestion
 from diffsep.model.attributes import Stated, collect, own_name
+from diffsep.model.covariances import stand_in_name
 from diffsep.model.grammar import Reader, Statement, Stray
 from diffsep.model.parts import (
     NOISE_LAWS,
@@ -31,6 +33,7 @@ from diffsep.model.parts import (
 from diffsep.progress import log
 
 VERSION = 2
+_OF_THE_NOISE = {"noise", "noise2", "changed"}
 
 _OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1AEOU]+(?: @\S+)? *(?:\r\n?+|\n))+ *[\r\n]\s*\S")
 _NOT_IN_A_TABLE = re.compile(r"->|<-|[\[{#]")
@@ -116,9 +119,14 @@ def _report_strays(strays: list[Stray], links: list[Statement]) -> None:
     )
 
 
+@functools.lru_cache(4096)  # most models repeat a few numbers
+def _value(text: str | None) -> Value:
+    return None if text is None else number_or_name(text)
+
+
 def _pair(stated: Stated, key: str) -> tuple[Value, Value]:
     """The values of `key` and `key2`. The first alone serves both environments, unless marked changed."""
-    first, second = (number_or_name(stated[name]) if name in stated else None for name in (key, f"{key}2"))
+    first, second = _value(stated.get(key)), _value(stated.get(f"{key}2"))
     if "changed" not in stated:
         return first, first if second is None else second
     if first is not None and first == second:
@@ -137,24 +145,26 @@ def _setting(stated: Stated, key: str) -> Numbers:
 
 
 def _node(name: str, mentions: list[Statement], ignored: dict[str, int]) -> Node:
-    node = Node(name)
+    node = None
     stated: Stated = {}
     for statement in mentions:
         try:
             collect(stated, statement, ignored)
-            law = stated.get("law") or node.law
+            law = stated.get("law") or NOISE_LAWS[0]
             if law not in NOISE_LAWS:
                 raise ModelError(f"Unknown noise law {law!r}. {suggestion(law, NOISE_LAWS)}")
-            noise = node_with(name, *_pair(stated, "noise"), changed="changed" in stated)
+            node = node_with(name, *_pair(stated, "noise"), changed="changed" in stated)
+            if stated.keys() <= _OF_THE_NOISE:
+                continue
             settings = {
                 key: _setting(stated, key) for key in SETTINGS if key in stated or f"{key}2" in stated
             }
             if "latent" in stated and settings.keys() - {"intercept"}:
                 raise ModelError(f"{name} is latent, so it has no gain and no sensor.")
-            node = Node(name, "latent" in stated, noise.noise_changed, noise.variances, law, **settings)
+            node = Node(name, "latent" in stated, node.noise_changed, node.variances, law, **settings)
         except ModelError as error:
             raise ModelError(f"Line {statement.line}: {error}") from None
-    return node
+    return node or Node(name)
 
 
 def _edges(links: list[Statement], ignored: dict[str, int]) -> Iterator[Edge]:
@@ -198,9 +208,7 @@ def _edge(source: str, target: str, stated: Stated) -> Edge | None:
 
 def _common_cause(edge: Edge, nodes: dict[str, Node]) -> list[Edge]:
     """Add the latent node of version 1. A number on the edge is the covariance that the node adds."""
-    name = f"U_{edge.source}_{edge.target}"
-    while name in nodes:
-        name += "_"
+    name = stand_in_name(edge, nodes)
     edge = replace(edge, bidirected=False)
     if edge.betas == (None, None):
         nodes[name] = Node(name, latent=True)

@@ -20,11 +20,12 @@ def quote(name: str) -> str:
 
 def number_text(value: Fraction) -> str:
     """Exact digits: a decimal where one is short, and otherwise a ratio."""
-    scaled = abs(value) * 10**_MOST_DECIMALS
-    if value.denominator == 1 or scaled.denominator != 1:
+    numerator, denominator = value.as_integer_ratio()
+    scaled, rest = divmod(abs(numerator) * 10**_MOST_DECIMALS, denominator)
+    if denominator == 1 or rest:
         return str(value)
-    whole, decimals = divmod(int(scaled), 10**_MOST_DECIMALS)
-    return f"{'-' * (value < 0)}{whole}.{decimals:0{_MOST_DECIMALS}d}".rstrip("0")
+    whole, decimals = divmod(scaled, 10**_MOST_DECIMALS)
+    return f"{'-' * (numerator < 0)}{whole}.{decimals:0{_MOST_DECIMALS}d}".rstrip("0")
 
 
 def statements(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[str]:
@@ -37,9 +38,10 @@ def statements(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[str]:
         if node.law != "gaussian":
             attributes.append(f"law={node.law}")
         for key, default in SETTINGS.items():
-            first, second = getattr(node, key)
-            attributes += [_number(key, first)] if first != default[0] else []
-            attributes += [_number(f"{key}2", second)] if second != first else []
+            if (numbers := getattr(node, key)) != default:
+                first, second = numbers
+                attributes += [_number(key, first)] if first != default[0] else []
+                attributes += [_number(f"{key}2", second)] if second != first else []
         if attributes or node.name not in linked:
             yield quote(node.name) + _bracket(attributes)
     for edge in edges:

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Literal
 
 from diffsep.files import FilePath, check_destination, write_whole
@@ -30,7 +31,7 @@ def check_output(report: Report, path: FilePath, inputs: Iterable[FilePath] = ()
 
 
 def save(report: Report, result: Any, path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
-    """Write a result, but never over one of `inputs`."""
+    """Write a result, but never over one of `inputs`. A name that ends in mechanisms.csv gets the ranking."""
     kind = check_output(report, path, inputs)
     if kind in PICTURE_FORMATS:
         content = result.plot().render(kind)
@@ -43,6 +44,6 @@ def save(report: Report, result: Any, path: FilePath, inputs: Iterable[FilePath]
     elif report == "model":
         content = f"dag {{\n{result}\n}}\n"
     else:
-        content = result.to_text(kind)
+        content = result.to_text("mechanisms" if Path(path).name.lower().endswith("mechanisms.csv") else kind)
     # Excel misreads UTF-8 that has no byte-order mark.
     write_whole(path, content.encode("utf-8-sig") if kind == "csv" and not content.isascii() else content)

@@ -5,7 +5,8 @@ criterion to every valid set.
 """
 
 from diffsep.graphs.reachability import Dag, Reach, closure
-from diffsep.model.model import Given, Model, check_environment
+from diffsep.model.model import Model
+from diffsep.model.network import Given, check_environment
 from diffsep.model.questions import on_any_model
 
 

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from itertools import accumulate, combinations
 
 from diffsep.errors import LimitError, require_whole
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Model
+from diffsep.model.network import Given, Query
 from diffsep.model.questions import on_any_model
 from diffsep.progress import progress
 from diffsep.separation.paths import Judge, separates

@@ -15,7 +15,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from diffsep.graphs.reachability import Reach
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Model
+from diffsep.model.network import Given, Query
 from diffsep.model.parts import Kind
 from diffsep.model.questions import on_any_model
 from diffsep.separation.set_search import Names, SetSearch

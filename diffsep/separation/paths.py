@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import islice, pairwise, product
 
 from diffsep.errors import LimitError
-from diffsep.model.model import Given, Model, Query
+from diffsep.model.model import Model
+from diffsep.model.network import Given, Query
 from diffsep.model.parts import ABSENT, Edge
 from diffsep.model.questions import on_any_model
 from diffsep.separation.open_paths import open_relevant_path

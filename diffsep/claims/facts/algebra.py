@@ -10,8 +10,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from diffsep.arrays import Integers
 from diffsep.claims.facts import kernels
-from diffsep.claims.facts.kernels import PRIME, Integers
+from diffsep.claims.facts.kernels import PRIME
 from diffsep.claims.facts.space import Digits, Option, Space
 from diffsep.model.parts import Node, Parameter
 

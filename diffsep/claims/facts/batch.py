@@ -126,10 +126,8 @@ class BatchFacts(Facts):
     @staticmethod
     def _depends_on_names(question: Asked) -> bool:
         if question[0] in ("keeps", "draws"):
-            return question[1] not in ALGORITHMS or (question[0], ALGORITHMS[question[1]][1]) == (
-                "draws",
-                "first",
-            )
+            kind, algorithm = question[:2]
+            return algorithm not in ALGORITHMS or (kind == "draws" and ALGORITHMS[algorithm][1] == "first")
         return question[0] not in _ARGUMENTS
 
     def _run(self, algorithm: Algorithm) -> Output:

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from diffsep.arrays import Integers
 from diffsep.compiled import kernel
-
-Integers = NDArray[np.int64]
 
 PRIME = 2**61 - 1
 BACKWARDS = 2**61  # added to the coefficient of an edge that points from the later node to the earlier

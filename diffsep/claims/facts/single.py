@@ -15,7 +15,6 @@ from diffsep.claims.statements.case import ALGORITHMS, Algorithm, Case, Names
 from diffsep.claims.statements.oracle import output_of, run_algorithm
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.errors import LimitError
-from diffsep.graphs.reachability import Reach
 from diffsep.model.generation import KINDS_OF_CHANGE
 from diffsep.model.model import Model
 from diffsep.model.questions import recording
@@ -74,10 +73,8 @@ class ModelFacts(Facts):
         return self.variables[ancestor] in self._model.ancestors([self.variables[node]])
 
     def d_separated(self, x: int, y: int, given: int, graph: int) -> bool:
-        return (
-            self.variables[y]
-            not in Reach(self._model.graphical.graph(graph), [self.variables[x]], self.names(given)).variables
-        )
+        pair = self.variables[x], self.variables[y]
+        return ds.is_d_separated(self._model, *pair, self.names(given), env=graph or None)
 
     def diff_separated(self, x: int, y: int, given: int) -> bool:
         pair = self.variables[x], self.variables[y]
@@ -157,7 +154,7 @@ def space_around(model: Model) -> Space:
         len(model.variables),
         KINDS_OF_CHANGE,
         changed_noise=any(node.noise_changed for node in model.nodes.values()),
-        hidden=len(model.graphical.nodes) - len(model.variables),
+        hidden=model.hidden_count,
         two_orders=not model.shares_order,
     )
 

@@ -13,7 +13,7 @@ from diffsep.claims.search.scope import Scope
 from diffsep.claims.search.tally import Tally, tally_batch, views
 from diffsep.claims.statements.catalog import CLAIMS
 from diffsep.claims.statements.claim import Claim
-from diffsep.errors import LimitError
+from diffsep.errors import LimitError, counted
 from diffsep.files import FilePath
 from diffsep.parallel import distribute, worker_count
 from diffsep.progress import duration, log, progress
@@ -119,7 +119,7 @@ def _timed(claims: Sequence[Claim], scope: Scope, start: int, size: int) -> tupl
 
 def _refusal(structures: int, length: str, workers: int) -> str:
     return (
-        f"Trying {structures:.2g} structures would take {length} on {workers} worker{'s' * (workers != 1)}. "
+        f"Trying {structures:.2g} structures would take {length} on {counted(workers, 'worker')}. "
         "Name fewer claims, narrow the scope (--nodes, --kinds, --max-changes, --namings), draw fewer "
         "at random (--search random, --samples), or add workers (--jobs, --scheduler)."
     )

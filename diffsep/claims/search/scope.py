@@ -108,7 +108,7 @@ class Scope:
         if self.kinds != KINDS_OF_CHANGE:
             parts.append(f"edges of D are {' or '.join(self.kinds)}" if self.kinds else "no edge differs")
         if self.max_changes is not None:
-            parts.append(f"at most {self.max_changes} change{'s' * (self.max_changes != 1)}")
+            parts.append(f"at most {counted(self.max_changes, 'change')}")
         parts.append(
             f"coefficients among {', '.join(map(str, self.coefficients))}"
             if self.coefficients

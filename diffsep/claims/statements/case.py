@@ -13,7 +13,8 @@ from itertools import combinations, permutations
 from typing import TYPE_CHECKING, Any
 
 from diffsep.errors import ModelError, require_choice
-from diffsep.model.model import Given, Model, check_environment
+from diffsep.model.model import Model
+from diffsep.model.network import Given, check_environment
 from diffsep.model.parts import Node
 from diffsep.separation.reading import default_reading
 

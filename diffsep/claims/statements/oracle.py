@@ -12,7 +12,7 @@ from diffsep.claims.statements.case import Case, Names, run_on
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.equality.protocol import Comparison, EqualityTest
 from diffsep.errors import OptionError
-from diffsep.model.model import Given
+from diffsep.model.network import Given
 from diffsep.tables.covariance import Covariance
 
 if TYPE_CHECKING:

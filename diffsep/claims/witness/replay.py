@@ -73,7 +73,7 @@ def _numberings(model: Model) -> Iterator[Model]:
     if not model.unknowns:
         yield model
         return
-    if model != model.without_numbers():  # what the model states must stay
+    if model.states_values:  # what the model states must stay
         yield from map(model.with_numbers, range(_SEEDS))
         return
     rng = random.Random(0)

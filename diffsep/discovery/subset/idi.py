@@ -10,10 +10,10 @@ from diffsep.discovery.options import (
     Estimator,
     TableLike,
     lists_table_options,
+    refuse_unused,
 )
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.discovery.subset.assembly import search_graph
-from diffsep.discovery.subset.ldiffpc import refuse_unused
 from diffsep.discovery.subset.search import SearchOptions
 from diffsep.equality.information.independence import IndependentInBoth, InformationTest
 from diffsep.errors import OptionError, require_choice, require_whole

@@ -10,12 +10,13 @@ from diffsep.discovery.options import (
     TableLike,
     Test,
     lists_table_options,
+    refuse_unused,
 )
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.discovery.subset.assembly import search_graph
 from diffsep.discovery.subset.search import SearchOptions
 from diffsep.equality.protocol import EqualityTest
-from diffsep.errors import OptionError, listing, require_choice, require_whole
+from diffsep.errors import OptionError, require_choice, require_whole
 from diffsep.model.model import Model
 from diffsep.samples.samples import Samples
 from diffsep.separation.reading import Reading, ReadingLike
@@ -110,14 +111,6 @@ def ldiffpc(
         return search_graph(
             samples, _data_test(samples, test, alpha, seed), options, known, settings | {"test": test}
         )
-
-
-def refuse_unused(subject: str, **options: object) -> None:
-    """An option that would have no effect is an error, so that nobody believes it was applied."""
-    unused = [name for name, value in options.items() if value is not None and value is not False]
-    if unused:
-        shown = ("a second table" if name == "second" else name for name in unused)
-        raise OptionError(f"With {subject}, {listing(shown)} cannot be used.")
 
 
 def _oracle(model: Model, name: str, reading: ReadingLike, seed: int) -> tuple[EqualityTest, dict[str, str]]:

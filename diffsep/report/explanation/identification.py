@@ -9,7 +9,8 @@ from typing import Any
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.errors import counted
-from diffsep.identification.equivalents import equivalents
+from diffsep.identification.equivalents import reordered
+from diffsep.identification.orders import Orders
 from diffsep.model.model import Model
 from diffsep.report.drawing import palette
 from diffsep.report.drawing.diagram import Link, Panel, diagram
@@ -30,7 +31,10 @@ class Identification:
     @cached_property
     def reversals(self) -> dict[tuple[str, str], Model]:
         opened = sorted(self.model.difference - self.graph.directed)[: self.limit]
-        return {arrow: equivalents(self.model, reversing=arrow, limit=1)[0] for arrow in opened}
+        orders = Orders(self.model)
+        return {
+            arrow: reordered(self.model, turned) for arrow in opened if (turned := orders.reversing(*arrow))
+        }
 
     def panels(self) -> list[Panel]:
         """The model, what is identified, and the first equivalents."""

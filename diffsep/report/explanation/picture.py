@@ -50,7 +50,9 @@ def explanation_picture(explanation: Explanation) -> Picture:
     legend: dict[str, Box | Link] = {text: Link(glow, 7) for glow, text in meanings.items() if glow in used}
     legend |= {"queried": _QUERIED} | ({"given": _GIVEN} if explanation.given else {})
     legend |= model_legend([model.nodes[name] for name in boxes], edges)
-    return diagram(panels, legend, _caption(explanation, len(model.nodes) - len(shown)))
+    return diagram(
+        panels, legend, _caption(explanation, len(model.nodes) - len(shown)), explanation.model.inputs
+    )
 
 
 def _shown(explanation: Explanation) -> set[str]:

@@ -29,6 +29,14 @@ _CONVENTIONS = {
     "causal-learn": ((-1, 1), (-1, -1)),
 }
 _FORMULA_SIGNS = ("=", "+", "-", "@")
+_SCALES = ("source_scale", "target_scale")
+EDGE_COLUMNS = (
+    *(field.name for field in dataclasses.fields(Evidence)),
+    "standardised_difference",
+    "effect",
+    *_SCALES,
+)
+RANKING_COLUMNS = ("rank", *(field.name for field in dataclasses.fields(Mechanism)), "or_else")
 
 
 def to_networkx(graph: DifferenceGraph) -> nx.DiGraph[str]:
@@ -41,9 +49,7 @@ def to_networkx(graph: DifferenceGraph) -> nx.DiGraph[str]:
     result: nx.DiGraph[str] = nx.DiGraph()
     result.add_nodes_from(_nodes(graph).items())
     for edge, change in zip(graph.evidence, standardised_changes(graph), strict=True):
-        evidence = _flat(
-            dataclasses.asdict(edge) | {"effect": edge.effect, "standardised_difference": change}
-        )
+        evidence = _flat(vars(edge) | {"effect": edge.effect, "standardised_difference": change})
         source, target = evidence.pop("source"), evidence.pop("target")
         result.add_edge(source, target, response=target, **evidence)
         if not edge.directed:
@@ -65,10 +71,22 @@ def _nodes(graph: DifferenceGraph) -> dict[str, dict[str, Any]]:
     return {name: _flat(attributes) for name, attributes in nodes.items()}
 
 
+def edge_rows(graph: DifferenceGraph) -> list[dict[str, Any]]:
+    """Each edge's cells, under `EDGE_COLUMNS`."""
+    rows = []
+    for edge, change in zip(graph.evidence, standardised_changes(graph), strict=True):
+        scales = (wording.scale_of(graph, name) for name in (edge.source, edge.target))
+        rows.append(
+            dict(zip(EDGE_COLUMNS, [*vars(edge).values(), change, edge.effect, *scales], strict=True))
+        )
+    return rows
+
+
 def ranking_rows(graph: DifferenceGraph) -> list[dict[str, Any]]:
+    """Each changed variable's cells, under `RANKING_COLUMNS`."""
     doubtful = wording.rivals(graph)
     return [
-        {"rank": place, **dataclasses.asdict(each), "or_else": tuple(doubtful.get(each.variable, ())) or None}
+        {"rank": place, **vars(each), "or_else": tuple(doubtful.get(each.variable, ())) or None}
         for place, each in enumerate(graph.mechanisms, 1)
     ]
 
@@ -169,22 +187,19 @@ def _graphml(graph: DifferenceGraph) -> str:
 
 
 def _csv(graph: DifferenceGraph) -> str:
-    header = [field.name for field in dataclasses.fields(Evidence)] + ["standardised_difference"]
-    shares = {frozenset((pair.x, pair.y)): pair.edge for pair in graph.frequencies}
-    header += (
-        ["frequency"] * bool(shares) + ["effect"] + ["source_scale", "target_scale"] * bool(graph.transforms)
+    header, rows = (
+        [name for name in EDGE_COLUMNS if graph.transforms or name not in _SCALES],
+        edge_rows(graph),
     )
-    rows = []
-    for edge, change in zip(graph.evidence, standardised_changes(graph), strict=True):
-        share = [shares.get(frozenset((edge.source, edge.target)), 0.0)] if shares else []
-        scales = [wording.scale_of(graph, name) for name in (edge.source, edge.target) if graph.transforms]
-        rows.append([*dataclasses.astuple(edge), change, *share, edge.effect, *scales])
-    return csv_text(header, rows)
+    if shares := {frozenset((pair.x, pair.y)): pair.edge for pair in graph.frequencies}:
+        header.insert(header.index("effect"), "frequency")
+        for row in rows:
+            row["frequency"] = shares.get(frozenset((row["source"], row["target"])), 0.0)
+    return csv_text(header, ([row[name] for name in header] for row in rows))
 
 
 def _mechanisms_csv(graph: DifferenceGraph) -> str:
-    header = ["rank", *(field.name for field in dataclasses.fields(Mechanism)), "or_else"]
-    return csv_text(header, (row.values() for row in ranking_rows(graph)))
+    return csv_text(RANKING_COLUMNS, (row.values() for row in ranking_rows(graph)))
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

@@ -11,9 +11,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import msgspec
 
-from diffsep.discovery.result import (
-    DifferenceGraph,
-)
+from diffsep.discovery.result import DifferenceGraph
 from diffsep.report.graph.stored import FORMAT, Document
 
 _types = functools.cache(get_type_hints)
@@ -72,11 +70,7 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(item) for item in value]
-    value = (
-        os.fspath(value)
-        if isinstance(value, os.PathLike)
-        else value.tolist()
-        if hasattr(value, "tolist")
-        else value
-    )
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    value = value.tolist() if hasattr(value, "tolist") else value
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

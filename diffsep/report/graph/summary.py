@@ -68,7 +68,7 @@ def edge_section(graph: DifferenceGraph, style: Style, *, standardised: bool = F
         adjusted = ", adjusted for the given set" * ("given" in columns)
         notes.append(f"in 1, in 2: for {pair}, the {meaning}{adjusted}.")
         notes[-1] = " ".join([notes[-1], *scale_notes(graph, graph.evidence)])
-    if any(edge.source in past for past in [wording.lagged(graph)] for edge in graph.evidence):
+    if not wording.lagged(graph).keys().isdisjoint(edge.source for edge in graph.evidence):
         notes.append("a[t-1]: the value of a one row earlier.")
     if any(edge.low is not None for edge in graph.evidence):
         notes.append("change: in 2 minus in 1, with its 95% interval.")

@@ -45,16 +45,8 @@ def _scope(scope: Scope) -> dict[str, Any]:
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    fields: tuple[str, ...] = (
-        "id",
-        "source",
-        "statement",
-        "verdict",
-        "structures",
-        "premise_held",
-        "violations",
-    )
-    fields += ("namings", "places", "failed_places", "is_assumption")
+    fields = ["id", "source", "statement", "verdict", "structures", "premise_held", "violations"]
+    fields += ["namings", "places", "failed_places", "is_assumption"]
     witness = outcome.witness and _witness(outcome.witness)
     return {field: getattr(outcome, field) for field in fields} | {"witness": witness}
 
