@@ -78,6 +78,7 @@ def test_processes_give_the_same_result(request):
     assert ds.check(SOME, jobs=2) == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_result(request):
     distributed = pytest.importorskip("distributed")
     own = ds.Claim(id="own", conclusion=lambda case, x, y, z: case.is_diff_separated(x, y, z) or len(z) < 2)

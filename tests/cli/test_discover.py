@@ -101,6 +101,7 @@ def test_simulate_overwrites_nothing_in_the_home_folder(cli, tables, tmp_path, m
     assert tables[0].read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["guided", "ldiffpc"])
 def test_hash_seed_and_threads_do_not_change_a_byte(cli, tmp_path, method):
     cli("simulate", ds.Model.random(18, changes=6).notation, "-o", tmp_path)
@@ -114,6 +115,7 @@ def test_hash_seed_and_threads_do_not_change_a_byte(cli, tmp_path, method):
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_stops_a_long_search_cleanly(cli, tmp_path):
     cli("simulate", ds.Model.random(34, changes=8).notation, "-n", 5000, "-o", tmp_path)

@@ -164,6 +164,7 @@ def test_too_few_rows_and_options_that_a_model_cannot_use_are_refused():
         ds.idi(DIAMOND, estimator="knn")
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_threads_or_the_hash_seed(tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     for table, path in zip(mixed_tables(), paths, strict=True):

@@ -15,7 +15,7 @@ def random_tables(seed):
     return model.sample((60 + 37 * (seed % 7), 300), seed=seed)
 
 
-@pytest.mark.parametrize("block", range(4))
+@pytest.mark.parametrize("block", [0, *(pytest.param(block, marks=pytest.mark.slow) for block in (1, 2, 3))])
 def test_the_f_search_equals_the_plain_reference(block):
     for seed in range(60 * block, 60 * block + 60):
         a, b = random_tables(seed)

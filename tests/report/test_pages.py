@@ -99,6 +99,7 @@ def test_a_graph_too_large_to_draw_still_gets_its_page(monkeypatch):
     assert "raf → mek" in text
 
 
+@pytest.mark.slow
 def test_pages_have_the_same_bytes_in_every_process(tmp_path):
     script = (
         "import sys, diffsep as ds; from tests.report.results import fitted;"

@@ -22,6 +22,7 @@ def null_cases(about):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", [title for title in STUDIES if "information" in title])
 def test_the_level_holds_over_all_the_null_cases(study):
     """One case has too few runs to show a doubled level. Together they have enough."""
