@@ -49,6 +49,8 @@ class Explain:
     most_children: Conventional[int] = 8
     # A fit stops when another step would lower the cost by less.
     tolerance: Conventional[float] = 0.05
+    # An edge is tested for adding only if it would earn this part of its penalty with no other term refitted.
+    least_promise: Conventional[float] = 0.15
     # A rival that stays so many edges' penalties behind is not pursued.
     hopeless_in_parents: Fitted[float] = 3
     # So many of a change's best rivals are also tried in other orders, and with the change allowed again.

@@ -43,11 +43,13 @@ class Window(NamedTuple):
     sizes: Floats
     rows: int
     hidden: int
+    readings: int  # so many first columns may have a gain
     vectors: Integers  # by slot: which a and b it has
     lowest: Floats  # by slot
     penalties: Floats  # by slot and state, infinite where a state is not allowed
     follows: Flags  # [v, u]: v is u, or must come after it, as for a path that leaves the window
     tolerance: float
+    least_promise: float
 
 
 def _is_large(window: Window, *_: object) -> bool:
@@ -60,10 +62,10 @@ def _residual_model(
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """[I | Λ | I - B] and the variances of its columns' sources; I - B; Ω; the covariances without gains."""
     rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
-    start, own, count = rows * (width + hidden), values[env], rows + hidden + width
+    start, own, count = rows * (width + hidden), values[env], rows + hidden + window.readings
     sources, variances, mixing = np.zeros((rows, count)), np.zeros((1, count)), np.zeros((rows, width))
     covariances = window.covariances[env].copy()
-    for u in range(width):
+    for u in range(window.readings):
         gain = min(max(own[start + 2 * rows + u], -_LARGEST_LOG_GAIN), _LARGEST_LOG_GAIN)
         if gain != 0:
             factor = math.exp(-gain)
@@ -72,7 +74,9 @@ def _residual_model(
                 covariances[v, u] *= factor
     for v in range(rows):
         for u in range(width):
-            sources[v, rows + hidden + u] = mixing[v, u] = (u == v) - own[v * (width + hidden) + u]
+            mixing[v, u] = (u == v) - own[v * (width + hidden) + u]
+        for u in range(window.readings):
+            sources[v, rows + hidden + u] = mixing[v, u]
         for j in range(hidden):
             sources[v, rows + j] = own[v * (width + hidden) + width + j]
         sources[v, v], variances[0, v] = 1.0, own[start + v]
@@ -146,21 +150,22 @@ def _derivatives(window: Window, values: Floats) -> tuple[Floats, tuple[Floats, 
 def _derivatives_in(window: Window, values: Floats, env: int, scores: Floats) -> Floats:
     """Fills in one environment's scores, and returns its inner products.
 
-    The vectors are those of the noises, the hidden causes and the columns' own errors; then of the columns'
-    true values, the hidden causes' values, and the columns as they are read.
+    The vectors are those of the noises, the hidden causes and the readings' errors; then of the rows' true
+    values, the hidden causes' values, and the columns as they are read.
     """
     rows, hidden, width = window.rows, window.hidden, window.covariances.shape[1]
-    errors, count = rows + hidden, rows + 2 * hidden + 3 * width
+    errors, true = rows + hidden, rows + hidden + window.readings
+    count = true + errors + width
     sources, variances, mixing, omega, covariances = _residual_model(window, values, env)
     weighted, transposed = _times(_inverse(omega), sources), _turned(mixing)
     dual, vectors = _times(transposed, weighted), np.zeros((width, count))
     for u in range(width):
-        for j in range(errors + width):
+        for j in range(true):
             vectors[u, j] = dual[u, j]
-        for v in range(width):
-            vectors[u, errors + width + v] = (u == v) - variances[0, errors + v] * dual[u, errors + v]
+        for v in range(rows):
+            vectors[u, true + v] = (u == v) - variances[0, errors + v] * dual[u, errors + v]
         for j in range(hidden):
-            vectors[u, errors + 2 * width + j] = variances[0, rows + j] * dual[u, rows + j]
+            vectors[u, true + rows + j] = variances[0, rows + j] * dual[u, rows + j]
         vectors[u, count - width + u] = 1.0
     # The information uses the sample's total effects, which also know the paths that leave the window.
     cross = _times(mixing, covariances)
@@ -200,6 +205,15 @@ def _information(window: Window, products: Products, some: Integers, others: Int
                     share * weights[env, j] * (table[a, c] * table[b, d] + table[a, d] * table[b, c])
                 )
     return result
+
+
+@helper
+def _own_information(window: Window, products: Products, slot: int, environments: int) -> float:
+    a, b, total = window.vectors[slot, 0], window.vectors[slot, 1], _TINY
+    for env in range(2):
+        table, weight = products[env], (environments >> env & 1) * window.sizes[env] / (1 + 3 * (a == b))
+        total += weight * (table[a, a] * table[b, b] + table[a, b] ** 2)
+    return total
 
 
 @helper
@@ -356,7 +370,7 @@ def _tied(states: Integers, values: Floats) -> Floats:
 
 
 @helper
-def precedence(window: Window, states: Integers) -> Flags:
+def _precedence(window: Window, states: Integers) -> Flags:
     """[v, u] says that v is u, or must come after it."""
     width, follows = window.covariances.shape[1], window.follows.copy()
     for v in range(window.rows):
@@ -364,7 +378,9 @@ def precedence(window: Window, states: Integers) -> Flags:
             if states[v * (width + window.hidden) + u] != ABSENT:
                 follows[v, u] = True
     for middle in range(width):
-        follows = follows | (follows[:, middle : middle + 1] & follows[middle : middle + 1])
+        for v in range(width):
+            for u in range(width * follows[v, middle]):
+                follows[v, u] |= follows[middle, u]
     return follows
 
 
@@ -380,7 +396,7 @@ def _best_addition(
 ) -> tuple[int, int, float]:
     """The slot (or -1) and the state whose score test gains the most over its penalty, and that gain."""
     rows, width = window.rows, window.covariances.shape[1]
-    stride, follows = width + window.hidden, precedence(window, states)
+    stride, follows = width + window.hidden, _precedence(window, states)
     candidates, count, gradient = np.zeros((3 * len(states), 3), np.int64), 0, np.zeros(len(parameters))
     for i in range(len(parameters)):
         gradient[i] = _score(scores, parameters[i, 0], parameters[i, 1])
@@ -392,7 +408,11 @@ def _best_addition(
             is_new = states[slot] == ABSENT
             if is_new or environments == (FIRST if states[slot] == SECOND else SECOND):
                 state = environments if is_new else CHANGED
-                if window.penalties[slot, state] < np.inf:
+                price = window.penalties[slot, state] - window.penalties[slot, states[slot]]
+                alone = _score(scores, slot, environments) ** 2 / _own_information(
+                    window, products, slot, environments
+                )
+                if price < (alone / window.least_promise if is_new and is_edge else np.inf):
                     candidates[count, 0], candidates[count, 1], candidates[count, 2] = (
                         slot,
                         environments,
@@ -403,11 +423,7 @@ def _best_addition(
     explained, found = _times(cross, covariance), (-1, ABSENT, 0.0)
     for i in range(count):
         slot, environments, state = candidates[i, 0], candidates[i, 1], candidates[i, 2]
-        a, b, own = window.vectors[slot, 0], window.vectors[slot, 1], 0.0
-        for env in range(2):
-            table, weight = products[env], (environments >> env & 1) * window.sizes[env] / (1 + 3 * (a == b))
-            own += weight * (table[a, a] * table[b, b] + table[a, b] ** 2)
-        left = own
+        left = own = _own_information(window, products, slot, environments)
         score = _score(scores, slot, environments)
         for j in range(len(parameters)):
             score -= explained[i, j] * gradient[j]
@@ -470,3 +486,8 @@ def information_of(window: Window, states: Integers, values: Floats) -> tuple[In
     parameters = _parameters(states)
     scores, products = _derivatives(window, values)
     return parameters, _system(window, values, parameters, scores, products)[0]
+
+
+@kernel_when(_is_large)
+def follows_in(window: Window, states: Integers) -> Flags:
+    return _precedence(window, states)

@@ -117,16 +117,19 @@ class Neighbourhood:
         is_real = self.columns < hypothesis.size
         after = follows[np.ix_(real, real)] & is_real & is_real[:, None]
         after[:count] = np.eye(count, width, dtype=bool) | precedes[np.ix_(real, self.rows)].T & is_real
+        readings = width if self._lagged_gains else count
         self.window = kernels.Window(
             np.ascontiguousarray(local),
             sizes,
             count,
             total - width,
-            self._vectors(slots),
+            readings,
+            self._vectors(slots, readings),
             lowest,
             self._table(slots),
             after,
             GUIDED.explain.tolerance,
+            GUIDED.explain.least_promise,
         )
 
     def polished(
@@ -168,7 +171,7 @@ class Neighbourhood:
         return {(self.nodes[u], self.nodes[v]) for v, u in found if self.nodes[u] < self.hypothesis.size}
 
     def follows(self, fit: Fit) -> Flags:
-        return kernels.precedence(self.window, fit.states)
+        return kernels.follows_in(self.window, fit.states)
 
     def copies(self, node: int) -> list[int]:
         """A column and those of its lagged copies that are here, which share its gain."""
@@ -197,15 +200,17 @@ class Neighbourhood:
         """The penalties that belong to no one slot."""
         return sum(surprise for slots, surprise in self._surprises if states[slots].any())
 
-    def _vectors(self, slots: int) -> Integers:
+    def _vectors(self, slots: int, readings: int) -> Integers:
         """Each slot's two vectors, numbered as the kernels list them."""
         (count, total), width = self.effect.shape, len(self.columns)
-        errors, values = count + total - width, count + total
-        vectors, rows, columns = np.empty((slots, 2), np.int64), np.arange(count), np.arange(width)
-        vectors[self.effect, 0], vectors[self.effect, 1] = rows[:, None], values + np.arange(total)
+        errors, rows, read = count + total - width, np.arange(count), np.arange(readings)
+        true, as_read = errors + readings, 2 * errors + readings
+        values = np.r_[true : true + count, as_read + count : as_read + width, true + count : as_read]
+        vectors = np.zeros((slots, 2), np.int64)
+        vectors[self.effect, 0], vectors[self.effect, 1] = rows[:, None], values
         vectors[self._slots(NOISE)] = np.arange(errors)[:, None]
         vectors[self._slots(SENSOR)] = errors + rows[:, None]
-        vectors[self._slots(GAIN)] = np.column_stack([errors + columns, values + total + columns])
+        vectors[self.own[GAIN, :readings]] = np.column_stack([errors + read, as_read + read])
         return vectors
 
     def _table(self, slots: int) -> Floats:
