@@ -30,13 +30,22 @@ _CHANCE = 1e-7  # that an observation agrees so well with a statistic
 _SLACK = 1e-4  # the rows may have been rounded after the statistic was taken
 
 Statistic = Callable[..., Any]
+
+
+def _quantile(rows: Floats, axis: int, share: float) -> Any:
+    """`np.nanquantile`, without its Python loop over the columns."""
+    ordered, place = np.sort(rows, axis), share * ((~np.isnan(rows)).sum(axis, keepdims=True) - 1)
+    low, high = (np.take_along_axis(ordered, end(place).astype(int), axis) for end in (np.floor, np.ceil))
+    return (low + (high - low) * (place % 1)).squeeze(axis)
+
+
 _STATISTICS: tuple[Statistic, ...] = (
     np.nansum,
     np.nanmean,
     *(partial(spread, ddof=ddof) for spread in (np.nanstd, np.nanvar) for ddof in (1, 0)),
     lambda rows, axis: np.isfinite(rows).sum(axis),
     lambda rows, axis: np.nanstd(rows, axis, ddof=1) / np.sqrt(np.isfinite(rows).sum(axis)),
-    *(partial(np.nanquantile, q=share) for share in (0, 0.25, 0.5, 0.75, 1)),
+    *(partial(_quantile, share=share) for share in (0, 0.25, 0.5, 0.75, 1)),
 )
 
 

@@ -71,8 +71,8 @@ def test_every_structure_on_three_nodes():
     [
         (Space(4, KINDS, changed_noise=True), 40),
         (Space(4, KINDS, changed_noise=True, coefficients=NUMBERS), 40),
-        (Space(5, KINDS), 15),
-        (Space(6, KINDS, changed_noise=True, max_changes=2), 3),
+        pytest.param(Space(5, KINDS), 15, marks=pytest.mark.slow),
+        pytest.param(Space(6, KINDS, changed_noise=True, max_changes=2), 3, marks=pytest.mark.slow),
         pytest.param(Space(5, KINDS, changed_noise=True), 1000, marks=pytest.mark.slow),
         pytest.param(Space(7, KINDS, max_changes=3), 20, marks=pytest.mark.slow),
         pytest.param(Space(9, KINDS, max_changes=3), 1, marks=pytest.mark.slow),

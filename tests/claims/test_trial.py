@@ -132,7 +132,12 @@ def test_every_search_can_be_narrowed(options):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"search": "random", "samples": 40}, {"search": "coefficients", "samples": 40}]
+    "options",
+    [
+        pytest.param({}, marks=pytest.mark.slow),
+        {"search": "random", "samples": 40},
+        {"search": "coefficients", "samples": 40},
+    ],
 )
 def test_a_conjecture_on_models_counts_like_the_built_in_claim(options):
     own = ds.Claim(

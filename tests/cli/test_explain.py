@@ -69,6 +69,7 @@ def test_input_to_mend(cli, arguments, message):
     assert message in err
 
 
+@pytest.mark.slow
 def test_the_same_bytes_for_any_hash_seed():
     model = ds.Model.random(8, degree=3, changes=3, symbolic=True, seed=3).notation
     command = [

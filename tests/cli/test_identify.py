@@ -46,6 +46,7 @@ def test_an_assumption_fails_in_a_share_and_is_not_called_refuted(cli):
     assert (done.status, "fails in 70%" in done.out, "refuted" in done.out) == (0, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 @pytest.mark.parametrize(
     ("redirection", "status", "message"),

@@ -38,6 +38,7 @@ def test_a_result_is_immutable():
         ds.explain(ds.Model.example("witness-a"), "X", on="Y").equal = True
 
 
+@pytest.mark.slow
 def test_the_verdicts_stand_when_nothing_else_fits():
     result = ds.explain(complete(30, "[changed]"), "X0", on="X29", limit=5)
     assert (result.equal, result.diff_separated, result.invariant) == (False, False, False)

@@ -66,7 +66,12 @@ def test_independence_invents_no_collider_where_each_environment_lacks_one_edge(
 
 @pytest.mark.parametrize(
     ("estimator", "datasets"),
-    [("gaussian", 100), (None, 10), pytest.param(None, 100, marks=pytest.mark.slow)],
+    [
+        pytest.param("gaussian", 100, marks=pytest.mark.slow),
+        ("gaussian", 10),
+        (None, 10),
+        pytest.param(None, 100, marks=pytest.mark.slow),
+    ],
 )
 def test_the_diamond_is_recovered(estimator, datasets):
     graphs = (ds.idi(*DIAMOND.sample(1000, seed=seed), estimator=estimator) for seed in range(datasets))

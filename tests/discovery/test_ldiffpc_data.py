@@ -51,6 +51,7 @@ def test_adjusted_p_values_count_every_pair():
     np.testing.assert_allclose(graph.edges["adjusted_p_value"], expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["f", "robust"])
 def test_data_mode_converges_to_oracle_mode(test):
     models = [ds.Model.random(5, degree=2.5, changes=3, seed=seed) for seed in range(12)]

@@ -66,6 +66,7 @@ def test_meek_rules_give_the_arrows_common_to_all_equivalent_dags(with_knowledge
         assert not pattern.conflicts
 
 
+@pytest.mark.slow
 def test_any_answers_of_a_test_give_an_acyclic_graph():
     for seed in range(60):
         graph = ds.ldiffpc(

@@ -69,6 +69,7 @@ def line(rng, n, slope=1.0, spread=1.0, noise=lambda x: 1):
     return pd.DataFrame({"x": x, "y": slope * x + noise(x) * rng.standard_normal(n)})
 
 
+@pytest.mark.slow
 def test_the_default_holds_its_level_where_the_f_test_does_not():
     def draw(rng):
         return line(rng, 300, noise=np.abs), line(rng, 300, noise=lambda x: 4 * np.abs(x))
@@ -77,6 +78,7 @@ def test_the_default_holds_its_level_where_the_f_test_does_not():
     assert 0.02 < rejection_rate("robust", draw) < 0.085
 
 
+@pytest.mark.slow
 def test_the_permutation_test_is_studentized_and_two_sided():
     assert (
         rejection_rate("permutation", lambda rng: (line(rng, 60), line(rng, 60, spread=3) + 5), 200) < 0.085
@@ -87,6 +89,7 @@ def test_the_permutation_test_is_studentized_and_two_sided():
         )
 
 
+@pytest.mark.slow
 def test_the_permutation_test_holds_its_level_where_noise_grows_with_x_in_one_table():
     rng = np.random.default_rng(0)
     draws = (load_samples(line(rng, 250), line(rng, 60, noise=np.abs)) for _ in range(150))

@@ -85,6 +85,7 @@ def test_names_stay_text(tmp_path):
             assert set(AWKWARD_NAMES) <= set(page.texts)
 
 
+@pytest.mark.slow
 def test_a_page_of_200_edges_is_small():
     graph = fitted(ds.Model.random(100, degree=4.5, changes=200), 2000)
     html = graph_html(graph, whole=True)

@@ -97,6 +97,7 @@ def test_a_walk_is_not_a_path(notation, z, reading):
     check(ds.Model.parse(notation), "X", "Y", z, ds.Reading.parse(reading))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reading", ["default", "strict-ancestors,endpoints,per-environment"])
 def test_graphs_with_too_many_paths_to_list(reading):
     dense = ds.Model.parse(f"{complete(30).notation}; X29 -> T [changed]")

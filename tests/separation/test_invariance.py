@@ -105,6 +105,7 @@ def test_changed_noise_and_latent_nodes(notation, forward, backward):
     assert (ds.is_invariant(model, "Y", on="X"), ds.is_invariant(model, "X", on="Y")) == (forward, backward)
 
 
+@pytest.mark.slow
 def test_large_graphs():
     long = chain(10_000, "[changed]")
     assert not ds.is_invariant(long, "X9999", on="X0")

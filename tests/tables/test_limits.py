@@ -28,6 +28,7 @@ def refused(table, limit):
         load_samples(table, table)
 
 
+@pytest.mark.slow
 def test_variables():
     wide = np.random.default_rng(0).normal(size=(20, MAX_VARIABLES + 1))
     refused(wide, "limit of 5,000.*--top")

@@ -125,6 +125,13 @@ def test_summaries_are_left_out_of_files_and_frames(form, saved):
         assert "skipped" in [notice.kind for notice in samples.notices]
 
 
+@pytest.mark.parametrize("share", [0, 0.25, 0.5, 0.75, 1])
+def test_a_quantile_below_rows_with_gaps_is_a_summary(share):
+    rows = np.random.default_rng(0).normal(size=(30, 6))
+    rows[[3, 4, 9], [0, 0, 2]] = np.nan
+    assert table(np.vstack([rows, np.nanmean(rows, axis=0), np.nanquantile(rows, share, axis=0)])).n == 30
+
+
 def test_observations_are_not_taken_for_summaries():
     random = np.random.default_rng(0)
     for _ in range(40):
