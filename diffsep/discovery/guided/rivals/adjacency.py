@@ -47,17 +47,19 @@ class Adjacency:
             for v in joined:
                 self.district[v] = joined
 
-    def around(self, focus: Sequence[int]) -> list[int]:
-        """The focus and its children, then the nearest other columns, each with its district.
+    def around(self, focus: Sequence[int], wanted: Sequence[int] | None = None) -> list[int]:
+        """The focus and the `wanted` columns, then the nearest others, each with its district.
 
-        It is empty if the focus has no room.
+        By default the focus's children are wanted, as for its gain or sensor noise. The list is empty if the
+        focus has no room.
         """
         usual, largest = GUIDED.explain.neighbourhood, GUIDED.explain.largest_neighbourhood
         focus = [v for v in focus if v >= self._exogenous]
-        needed = [*focus, *(c for v in focus for c in self.children[v])]
+        below = [c for v in focus for c in self.children[v]]
         # The reading error of a noisy column may turn out to be its child's.
-        needed += [w for v in focus if v in self._noisy for c in self.children[v] for w in self.children[c]]
-        waiting = [*needed, *(u for v in focus for u in self.parents[v])]
+        below += [w for v in focus if v in self._noisy for c in self.children[v] for w in self.children[c]]
+        needed = [*focus, *(below if wanted is None else wanted)]
+        waiting = [*needed, *(u for v in focus for u in self.parents[v]), *below]
         waiting += [c for u in self.parents[focus[0]] for c in self.children[u]]
         seen, rows = set(waiting), dict[int, None]()
         for index, v in enumerate(waiting):

@@ -180,9 +180,9 @@ class RivalSearch:
             ):
                 yield kind, node, local, local.polished(local.start)
 
-    def around(self, focus: Sequence[int]) -> Neighbourhood | None:
+    def around(self, focus: Sequence[int], wanted: Sequence[int] | None = None) -> Neighbourhood | None:
         graph, covariances = self._adjacency(), self.problem.covariances
-        if not (rows := graph.around(focus)):
+        if not (rows := graph.around(focus, wanted)):
             return None
         if graph.imputed.any():
             if self._completed is None:
@@ -211,7 +211,9 @@ class RivalSearch:
     def _challenge(self, parent: int, child: int) -> None:
         tried = self._rivals.pop((parent, child), ())
         is_alone = self._is_alone(parent, child)
-        if is_alone or (local := self.around([child, parent])) is None:
+        # A hidden cause concerns the columns whose slopes on the parent moved, and no other children.
+        moved = np.flatnonzero(IS_CHANGE[self.hypothesis.states[:, parent]]).tolist() if tried else None
+        if is_alone or (local := self.around([child, parent], moved)) is None:
             self._rivals[parent, child] = None, None if is_alone else Rival(0.0, "untried", (parent, child))
             return
         u, v = local.position[parent], local.position[child]
