@@ -23,13 +23,15 @@ class Columns:
     `positions` are their places in the samples.
     """
 
-    def __init__(self, samples: Samples, dispersion: float = 1.0) -> None:
-        covariances, means, centre, sizes, scale, _ = samples.moments
+    def __init__(self, samples: Samples, moments: Moments | None = None) -> None:
+        """Other `moments` may take the place of the samples'. They leave the sequence as it is."""
+        covariances = samples.moments.covariances
         variances = covariances.diagonal(axis1=1, axis2=2)
         dependence = np.einsum("euv,euv,eu,ev->u", covariances, covariances, 1 / variances, 1 / variances)
         is_late = [name not in samples.exogenous for name in samples.variables]
         self.positions = at = np.lexsort((variances[0], dependence.round(9), is_late))
         self.names = [samples.variables[position] for position in at]
+        covariances, means, centre, sizes, scale, dispersion = moments or samples.moments
         self.moments = Moments(
             covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at], dispersion
         )

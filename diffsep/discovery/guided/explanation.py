@@ -18,6 +18,7 @@ from diffsep.discovery.result import Nuisance
 from diffsep.errors import listing
 from diffsep.notices import Notice
 from diffsep.progress import progress
+from diffsep.regression.least_squares import Moments
 from diffsep.samples.correction import Correction
 from diffsep.samples.samples import Samples
 
@@ -25,10 +26,21 @@ _FEW_ROWS = 40
 
 
 class Screen(NamedTuple):
-    """Whether the rows confirm any suspected change, and the `dispersion` that the moments should have."""
+    """What the rows say of the suspects of an explanation without nuisances.
+
+    Attributes
+    ----------
+    confirms
+        Whether they confirm any.
+    moments
+        Those to explain: the samples' own, or else ones that are straightened or have a dispersion.
+    bent
+        The suspects whose relations were straightened.
+    """
 
     confirms: bool
-    dispersion: float
+    moments: Moments
+    bent: list[Arrow]
 
 
 # Judges the suspects among the samples, given each variable's parents.
@@ -62,6 +74,8 @@ class Explanation(NamedTuple):
         Gives those of some edges whose direction the data settle.
     clashes
         Arrows of changed pairs that the data alone identify, and that the knowledge rules out.
+    bent
+        Edges that seemed changed only until their relations were straightened.
     """
 
     parents: tuple[tuple[int, ...], ...]
@@ -73,6 +87,7 @@ class Explanation(NamedTuple):
     identified: Callable[[Collection[Arrow]], list[Arrow]]
     clashes: list[Arrow]
     notices: tuple[Notice, ...]
+    bent: Sequence[Arrow] = ()
 
 
 def explain(
@@ -83,7 +98,7 @@ def explain(
     Among dense relations, searches that differ only by chance end in different explanations. The best of
     several is taken there, and a change that another one does without is a tie.
     """
-    columns, verdict = _first_verdict(samples, knowledge, screen, start)
+    columns, verdict, bent = _first_verdict(samples, knowledge, screen, start)
 
     def search(seed: int) -> Verdict:
         alternation = Alternation(columns, knowledge, seed)
@@ -113,9 +128,10 @@ def explain(
     wording = Wording(columns.names, [environment.label for environment in samples.environments])
     ties = [Tie(rival.kind, wording.tie(edge, rival), float(rival.margin)) for edge, rival in rivals.items()]
     parents, best = columns.parents(verdict.is_parent), verdict.best
+    suspects = sorted(columns.placed(verdict.changes))
     return Explanation(
         parents,
-        sorted(columns.placed(verdict.changes)),
+        suspects,
         dict(zip(columns.placed(rivals), ties, strict=True)),
         tuple(wording.nuisances(best.hypothesis, verdict.problem, verdict.explained(), verdict.rescaled)),
         correction(best.search, verdict.changes, verdict.rescaled, columns.positions),
@@ -123,23 +139,24 @@ def explain(
         lambda edges: columns.placed(verdict.identified(columns.own(edges))),
         columns.placed(verdict.clashes()),
         tuple(_limit_notices(samples, parents, best.structure)),
+        [(u, v) for u, v in bent if u in parents[v] and (u, v) not in suspects],
     )
 
 
 def _first_verdict(
     samples: Samples, knowledge: Knowledge, screen: Screening, start: Sequence[str]
-) -> tuple[Columns, Verdict]:
-    """Rivals are sought only if the rows confirm some change, and with the dispersion that they show."""
+) -> tuple[Columns, Verdict, list[Arrow]]:
+    """Rivals are sought only if the rows confirm some change, and in the moments that the rows vouch for."""
     columns = Columns(samples)
     alternation = Alternation(columns, knowledge, 0)
     plain = alternation.plain(start)
     parents = columns.parents(plain.hypothesis.states != ABSENT)
     seen = screen(samples, parents, columns.placed(plain.search.suspects()))
-    if seen.dispersion > 1:
-        columns = Columns(samples, seen.dispersion)
+    if seen.moments is not samples.moments:
+        columns = Columns(samples, seen.moments)
         alternation = Alternation(columns, knowledge, 0)
         plain = alternation.reordered(plain.hypothesis)
-    return columns, Verdict(alternation, plain, has_changes=seen.confirms)
+    return columns, Verdict(alternation, plain, has_changes=seen.confirms), seen.bent
 
 
 def _limit_notices(

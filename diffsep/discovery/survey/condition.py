@@ -62,10 +62,11 @@ class Steps(NamedTuple):
             arrows = list(explanation.identified(suspects)) if suspects else []
         if not explanation.nuisances:  # the shared directions were learned without any
             arrows += [(u, v) for u, v in suspects if (names[u], names[v]) in focus.arrows]
-        explanation = explanation._replace(suspects=suspects, identified=partial(_among, arrows))
+        bent = [arrow for arrow in explanation.bent if watched.intersection(arrow)]
+        explanation = explanation._replace(suspects=suspects, bent=bent, identified=partial(_among, arrows))
         local = replace(local, correction=explanation.correction)
         return Suspicion(
-            explanation, EdgeTests(local, explanation, alpha, dict.fromkeys(suspects, 1.0)).p_values
+            explanation, EdgeTests(local, explanation, alpha, dict.fromkeys([*suspects, *bent], 1.0)).p_values
         )
 
     def concluded(

@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ class EdgeTests:
         barred |= {position[name] for name, source in samples.exogenous.items() if source is None}
         suspects = [
             arrow
-            for arrow in explanation.suspects
+            for arrow in (*explanation.suspects, *explanation.bent)
             if barred.isdisjoint(arrow) and not self._is_mirror(*arrow)
         ]
         contrasts = [self._contrast(a, b, self._given(a, b)) for a, b in suspects]
@@ -87,7 +88,12 @@ class EdgeTests:
         self._tested = {
             arrow: Change(each, adjusted[arrow]) for arrow, each in zip(suspects, contrasts, strict=True)
         }
-        is_curved = functools.cache(lambda child: tests.explained_by_curvature(child, self._parents[child]))
+
+        @functools.cache
+        def curved_parents(child: int) -> list[int]:
+            curve = None if child in self._binary else tests.curve(child, self._parents[child])
+            return list(compress(self._parents[child], curve.explained_changes() if curve else ()))
+
         self.confirmed: dict[Arrow, Change] = {}
         self.memory: dict[Arrow, Change] = {}
         self.curved: list[Arrow] = []
@@ -95,9 +101,9 @@ class EdgeTests:
             if change.adjusted_p_value > alpha or self._are_unrelated(a, b, change):
                 continue
             is_own = self._present.get(a) == b
-            if b not in self._binary and is_curved(b)[self._parents[b].index(a)]:
+            if a in curved_parents(b):
                 self.curved += [] if is_own else [(a, b)]
-            else:
+            elif (a, b) not in explanation.bent:
                 (self.memory if is_own else self.confirmed)[a, b] = change
         self._equalisers = self._find_equalisers(self.confirmed)
 

@@ -20,7 +20,9 @@ def confirmed_nuisances(samples: Samples, explanation: Explanation, alpha: float
         for nuisance in explanation.nuisances
     ]
     arrows = [[(u, v) if u in parents[v] else (v, u) for u, v in own] for own in pairs]
-    plain = explanation._replace(parents=parents, suspects=sorted({arrow for own in arrows for arrow in own}))
+    plain = explanation._replace(
+        parents=parents, suspects=sorted({arrow for own in arrows for arrow in own}), bent=()
+    )
     confirmed = EdgeTests(samples, plain, alpha).confirmed.keys()
     return tuple(
         nuisance for nuisance, own in zip(explanation.nuisances, arrows, strict=True) if confirmed & own

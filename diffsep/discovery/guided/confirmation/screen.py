@@ -1,32 +1,80 @@
-"""A first look at the rows, before any rival is sought."""
+"""A first look at the rows, before any rival is sought.
 
-from collections.abc import Sequence
+The score takes every relation as straight and every noise as normal. Where the rows are far from that, most
+suspects are there by chance or by curvature, and their rivals would be fitted to the same faults.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
+from diffsep.discovery.guided.confirmation.curvature import Curve
 from diffsep.discovery.guided.confirmation.slopes import SlopeTests
 from diffsep.discovery.guided.explanation import Screen
 from diffsep.discovery.guided.order.structure import Arrow
+from diffsep.regression.least_squares import Moments, regress
 from diffsep.regression.multiplicity import benjamini_hochberg
 from diffsep.samples.samples import Samples
 
+Parents = Sequence[Sequence[int]]
 
-def screen(
-    samples: Samples, parents: Sequence[Sequence[int]], suspects: Sequence[Arrow], alpha: float
-) -> Screen:
-    """The score takes the noise as normal. Where it is far from that, most suspects are there by chance.
 
-    Their robust variances then exceed the classical ones, by the factor that the score must allow for.
-    """
-    tests, p_values, ratios = SlopeTests(samples), [], []
-    for u, v in suspects:
-        own = tuple(parents[v])
-        robust, classical = (test(v, own)[own.index(u)] for test in (tests.contrasts, tests.classical))
-        p_values.append(robust.p_value)
-        ratios += [(robust.error / classical.error) ** 2] * bool(np.isfinite(robust.error))
-    dispersion, width = float(np.median(ratios or [1])), len(samples.variables)
-    return Screen(
-        bool(np.any(benjamini_hochberg(p_values, width * (width - 1)) <= alpha)),
-        dispersion if dispersion > GUIDED.confirm.least_dispersion else 1.0,
+def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha: float) -> Screen:
+    """The dispersion is the median ratio of the suspects' robust variances to their classical ones."""
+    tests, p_values, ratios, curves = SlopeTests(samples), {}, [], {}
+    for v in dict.fromkeys(v for _, v in suspects):
+        own = parents[v]
+        for u, robust, classical in zip(own, tests.contrasts(v, own), tests.classical(v, own), strict=True):
+            if (u, v) in suspects and np.isfinite(robust.error):
+                p_values[u, v] = robust.p_value
+                ratios.append((robust.error / classical.error) ** 2)
+        if (
+            any(child == v for _, child in p_values)
+            and (curve := tests.curve(v, own, plain=False))
+            and curve.is_bent
+        ):
+            curves[v] = curve
+    moments, width = samples.moments, len(samples.variables)
+    if curves:
+        moments = _straightened(samples, parents, curves)
+    if ratios and np.median(ratios) > GUIDED.confirm.least_dispersion:
+        moments = moments._replace(dispersion=float(np.median(ratios)))
+    confirms = np.any(benjamini_hochberg(list(p_values.values()), width * (width - 1)) <= alpha)
+    return Screen(bool(confirms), moments, [arrow for arrow in suspects if arrow[1] in curves])
+
+
+def _straightened(samples: Samples, parents: Parents, curves: Mapping[int, Curve]) -> Moments:
+    """The moments of the system in which these children do without their bends, and pass that on."""
+    width, joint = len(parents), _with_bends(samples, parents, curves)
+    families = [(v, *own) for v, own in enumerate(parents)]
+    slopes = regress(joint, families + [(width + k, *parents[v]) for k, v in enumerate(curves)]).slopes
+    slopes[:, list(curves)] -= slopes[:, width:]
+    mixing = np.tile(np.eye(width), (2, 1, 1))
+    for v, own in enumerate(parents):
+        mixing[:, v, list(own)] = -slopes[:, v, : len(own)]
+    passed_on = np.linalg.solve(mixing, np.eye(width)[None, :, list(curves)])
+    without = np.concatenate([np.tile(np.eye(width), (2, 1, 1)), -passed_on], axis=2)
+    return samples.moments._replace(
+        covariances=without @ joint.covariances @ without.mT, means=(without @ joint.means[..., None])[..., 0]
     )
+
+
+def _with_bends(samples: Samples, parents: Parents, curves: Mapping[int, Curve]) -> Moments:
+    """The moments with each bend as one more variable."""
+    moments, tables = samples.moments, [own.cells for own in samples.environments]
+
+    def regressors(columns: list[int]) -> Floats:
+        return np.asarray((np.vstack([rows[:, columns] for rows in tables]) / moments.scale[columns]).T)
+
+    both = np.array([curve.bends(regressors(list(parents[v]))) for v, curve in curves.items()])
+    covariances, means = [], []
+    for side, bends in enumerate(np.hsplit(both, [len(tables[0])])):
+        centred, degrees = bends - bends.mean(axis=1, keepdims=True), bends.shape[1] - 1
+        across = centred @ tables[side] / moments.scale / degrees
+        covariances.append(
+            np.block([[moments.covariances[side], across.T], [across, centred @ centred.T / degrees]])
+        )
+        means.append(np.append(moments.means[side], bends.mean(axis=1)))
+    return moments._replace(covariances=np.array(covariances), means=np.array(means))

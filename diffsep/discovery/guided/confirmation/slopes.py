@@ -8,7 +8,7 @@ import numpy as np
 
 from diffsep.arrays import Floats, Indices
 from diffsep.constants.guided import GUIDED
-from diffsep.discovery.guided.confirmation.curvature import explained_by_curvature
+from diffsep.discovery.guided.confirmation.curvature import Curve
 from diffsep.regression.dependence import group_sums, serial_inflation, stretch_variances
 from diffsep.regression.least_squares import regress
 from diffsep.regression.logistic import logistic_fit
@@ -96,12 +96,12 @@ class SlopeTests:
             factors[:, side] = np.maximum(1, widening)
         return factors
 
-    def explained_by_curvature(self, response: int, regressors: Sequence[int]) -> list[bool]:
-        """For each regressor, whether a flexible relation that both tables share explains its change."""
-        blocks = self._blocks(response, regressors, probe=True, plain=True)
-        if not blocks or blocks[0].errors is not None:  # counts have a model of their own
-            return [False] * len(regressors)
-        return explained_by_curvature(*((block.cells, block.covariates) for block in blocks))
+    def curve(self, response: int, regressors: Sequence[int], *, plain: bool = True) -> Curve | None:
+        """A flexible relation that both tables share. Summaries have none, and counts have their own."""
+        blocks = self._blocks(response, regressors, probe=True, plain=plain)
+        if not blocks or blocks[0].errors is not None:
+            return None
+        return Curve(*((block.cells, block.covariates[: None if plain else 0]) for block in blocks))
 
     def _blocks(
         self,
