@@ -14,7 +14,7 @@ import numpy as np
 from diffsep.arrays import Flags, Floats
 from diffsep.errors import listing
 from diffsep.notices import Notice
-from diffsep.regression.least_squares import RIDGE, inverse
+from diffsep.regression.least_squares import RIDGE, inverse, partial_out
 from diffsep.samples.probing import filled
 from diffsep.samples.samples import Environment, Samples
 
@@ -27,6 +27,7 @@ _PROBE_ROWS = 2000
 _SPARE_ROWS = 10  # with fewer rows than columns plus this, only pairs are looked at
 _MOST_COLUMNS = 2000  # and so with more columns than this
 _TELLING_CELLS = 8  # columns with fewer cells off their median can agree by chance
+_EXCEPTIONS = 10  # more rows than this all fall into one of two equal tables once in a thousand times
 _FAR = 30  # typical deviations; one wild row makes any two columns look alike
 
 
@@ -45,10 +46,10 @@ def without_related(samples: Samples) -> Samples:
         for relation in _relations(own, [k for k, name in enumerate(names) if name not in skipped]):
             members = [names[k] for k in relation]
             other = environments[1 - side]
-            if fixed.keys().isdisjoint(members) and next(_relations(other, relation), None):
+            if fixed.keys().isdisjoint(members) and _holds_in(other, relation):
                 gone.add(members[-1])
                 found[""].append(members)
-            else:
+            elif next(_relations(own, relation), None):  # also in the rows where other columns are wild
                 gone |= {members[-1]} & fixed.keys()
                 fixed[members[-1]] = side + 1
                 entangled.update(members)
@@ -59,6 +60,21 @@ def without_related(samples: Samples) -> Samples:
         if found
         else samples
     )
+
+
+def _holds_in(environment: Environment, relation: list[int]) -> bool:
+    """Whether the other table has this relation too, but for as few rows as chance could put there."""
+    if next(_relations(environment, relation), None):
+        return True
+    if environment.rows is None:
+        return False
+    rows = environment.rows[:, relation]
+    kept = rows = rows[~np.isnan(rows).any(axis=1)]
+    for _ in range(3 if len(rows) > 4 * _EXCEPTIONS else 0):
+        slopes = partial_out(np.cov(kept.T), range(len(relation) - 1))[0][:, -1]
+        left = rows[:, -1] - rows[:, :-1] @ slopes
+        kept = rows[np.argsort(abs(left - np.median(left)))[:-_EXCEPTIONS]]
+    return bool(_relations_in_rows(kept))
 
 
 def _notice(label: str, relations: list[list[str]]) -> Notice:

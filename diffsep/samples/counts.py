@@ -16,7 +16,7 @@ from diffsep.errors import listing
 from diffsep.notices import Notice
 from diffsep.regression.least_squares import inverse
 from diffsep.samples.probing import filled, probe_places, probe_rows
-from diffsep.samples.samples import Environment, Samples
+from diffsep.samples.samples import Environment, Samples, bearable
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -92,7 +92,7 @@ def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environm
     # Without a ridge, many columns would predict each other, and the depth, too well by chance.
     ridge = np.diag(np.diag(covariance)) * width / len(rows)
     steady = covariance + ridge
-    depth = _depth_variance(steady, _bearable(steady, errors), varying, len(rows))
+    depth = _depth_variance(steady, bearable(steady, errors), varying, len(rows))
     # Taking out this multiple of a row's weighted sum lowers every covariance by the depth's variance.
     weights = inverse(steady) @ varying
     total = float(weights @ varying)
@@ -103,7 +103,7 @@ def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environm
     # The share of what is new in a score that is signal. A slope's information falls with that of its two
     # ends, and again with that of what it is adjusted for.
     reliability = 1 - np.diag(errors)[columns] * np.diag(inverse(covariance + ridge))[columns]
-    errors = _bearable(covariance, errors)
+    errors = bearable(covariance, errors)
     worth = float(np.clip(np.mean(reliability), 0.01, 1)) ** 3
     return replace(environment, rows=rows, errors=errors, worth=environment.worth * worth)
 
@@ -164,16 +164,6 @@ def _posterior(counts: Floats, mean: Floats, variance: Floats) -> tuple[Floats, 
     weights = special.softmax(logs + (np.log(_WEIGHTS) + _NODES**2 / 2)[:, None], axis=0)
     shift = np.sum(weights * offsets, axis=0)
     return mode + shift, np.sum(weights * (offsets - shift) ** 2, axis=0)
-
-
-def _bearable(covariance: Floats, errors: Floats) -> Floats:
-    """The errors, shrunk where sampling noise would leave a direction no variance."""
-    values, directions = np.linalg.eigh(covariance)
-    values = np.maximum(values, 1e-12 * values[-1])
-    root, unroot = directions * np.sqrt(values), directions / np.sqrt(values)
-    shares, axes = np.linalg.eigh(unroot.T @ errors @ unroot)
-    axes = root @ axes
-    return np.asarray((axes * np.minimum(shares, GUIDED.prepare.most_error_share)) @ axes.T)
 
 
 def _depth_variance(covariance: Floats, errors: Floats, counts: Flags, rows: int) -> float:

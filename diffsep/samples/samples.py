@@ -89,7 +89,8 @@ class Environment:
             block = self.cells[start : start + _BLOCK_ROWS] - mean
             total += block.T @ block
         total /= max(1, self.n - 1)
-        return total + _or_zero(self.shortfall) - _or_zero(self.errors)
+        total += 0 if self.shortfall is None else self.shortfall
+        return total if self.errors is None else total - bearable(total, self.errors)
 
     def take(self, indices: Indices) -> Environment:
         """Only these rows."""
@@ -111,8 +112,14 @@ class Environment:
         return {name: change(part) for name in names if (part := getattr(self, name)) is not None}
 
 
-def _or_zero(matrix: Floats | None) -> Floats | float:
-    return 0.0 if matrix is None else matrix
+def bearable(covariance: Floats, errors: Floats) -> Floats:
+    """The errors, shrunk where sampling noise would leave a direction no variance."""
+    values, directions = np.linalg.eigh(covariance)
+    values = np.maximum(values, 1e-12 * values[-1])
+    root, unroot = directions * np.sqrt(values), directions / np.sqrt(values)
+    shares, axes = np.linalg.eigh(unroot.T @ errors @ unroot)
+    axes = root @ axes
+    return np.asarray((axes * np.minimum(shares, GUIDED.prepare.most_error_share)) @ axes.T)
 
 
 _BLOCK_ROWS = 8192

@@ -89,11 +89,11 @@ class SlopeTests:
             weights = np.append(1, -_linear_fit(block).slopes)
             left = weights @ cells
             terms = np.array([left**2 - np.mean(left**2), left])
-            widening = _widening(terms, block)[0] * self._moments.sizes[side] / len(left)
+            share = np.full(2, self._moments.sizes[side] / len(left))
             if block.errors is not None:
                 signal = max(1 - weights @ block.errors @ weights / np.mean(left**2), 1e-3)
-                widening /= [signal**2, signal]
-            factors[:, side] = np.maximum(1, widening)
+                share[:] = share[0] / signal**2, 1  # an intercept's variance holds these errors already
+            factors[:, side] = np.maximum(1, _widening(terms, block)[0] * share)
         return factors
 
     def curve(self, response: int, regressors: Sequence[int], *, plain: bool = True) -> Curve | None:

@@ -134,9 +134,12 @@ class Regressions:
         logs = np.log(fits.noise) + 1 / fits.degrees
         changes = np.array([logs[1] - logs[0], self._shifts])
         variances = np.array([2 / fits.degrees, fits.intercept_variances])
+        degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(changes.shape)
+        for side, table in enumerate(self._samples.environments):
+            if table.errors is not None:
+                variances[1, side], degrees[1, side] = self._counted_intercepts(side), table.n
         variances[1] += self._predicted_noise() / self._moments.sizes[:, None]
         variances[1, 1] += self._gain_errors()
-        degrees, by_ranks = np.array([fits.degrees, fits.degrees]), np.zeros(changes.shape)
         # Heavy tails and dependence can only weaken the evidence, so rows are read only if there is some.
         is_suspect = abs(changes) > -special.ndtri(alpha * GUIDED.rank.alpha_share / 2) * np.sqrt(
             variances.sum(axis=1)
@@ -154,7 +157,7 @@ class Regressions:
                 squares = residuals * residuals
                 kurtosis = max(kurtosis, float(np.mean(squares * squares) / (squares.mean() ** 2 or 1)))
                 own = effective_degrees(np.array([squares - squares.mean(), residuals]))
-                degrees[:, side, child] = np.minimum(own, fits.degrees[side, child])
+                degrees[:, side, child] = np.minimum(own, degrees[:, side, child])
             variances[0, :, child] *= (kurtosis - 1) / 2
             variances[:, :, child] *= tests.inflation(child, parents)
         shares = variances / variances.sum(axis=1, keepdims=True)
@@ -173,6 +176,27 @@ class Regressions:
                 np.einsum("ej,ejk,ek->e", weights, block, weights) - self._fits.noise[:, child]
             )
         return np.maximum(predicted, 0)
+
+    def _counted_intercepts(self, side: int) -> Floats:
+        """The intercepts' variances for log rates, each from the counting errors of its own variables.
+
+        The table's one effective size would suit its rarest counts, and hide every change of the others.
+        """
+        table, moments, fits = self._samples.environments[side], self._samples.moments, self._fits
+        assert table.errors is not None
+        errors, signals = table.errors.diagonal() / moments.scale**2, moments.covariances[side].diagonal()
+        # The mean of a log rate also errs by half the error of its variance.
+        own = errors + (moments.scale * (signals + errors)) ** 2 / 2 * (errors > 0)
+        from_slopes = np.maximum(
+            fits.intercept_variances[side] * moments.sizes[side] / fits.noise[side] - 1, 0
+        )
+        variances = fits.noise[side] + own
+        for v, parents in enumerate(map(list, self._parents)):
+            variances[v] += fits.slopes[side, v, : len(parents)] ** 2 @ own[parents]
+            variances[v] *= (
+                1 + from_slopes[v] * np.max(1 + errors[parents] / signals[parents], initial=1) ** 2
+            )
+        return np.asarray(variances / table.n)
 
     def _gain_errors(self) -> Floats:
         """What the error of a gain adds to the variance of an intercept: it multiplies the whole level."""
