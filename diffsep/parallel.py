@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5
+_SECONDS_PER_WORKER = 4  # about twice what a new process needs to import the libraries
+_MOST_UNASKED_WORKERS = 8  # each holds a copy of the data
 
 
 def distribute(
@@ -39,6 +41,14 @@ def worker_count(jobs: int | None, scheduler: str | None) -> int:
 
     with _backend(jobs, scheduler):
         return int(joblib.effective_n_jobs(jobs))
+
+
+def paying_jobs(seconds: float) -> int | None:
+    """The workers worth starting for so much work. None leaves it to joblib, if that was set up."""
+    import joblib
+
+    jobs = min(joblib.cpu_count(), _MOST_UNASKED_WORKERS, int(seconds / _SECONDS_PER_WORKER))
+    return jobs if jobs > 1 and joblib.parallel.get_active_backend()[1] is None else None
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 import functools
 import math
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -19,11 +20,13 @@ from diffsep.discovery.options import (
 )
 from diffsep.discovery.result import DifferenceGraph, Frequency
 from diffsep.errors import OptionError, TableError, require_share, require_whole
-from diffsep.parallel import distribute, worker_count
+from diffsep.parallel import distribute, paying_jobs, worker_count
 from diffsep.progress import progress
 from diffsep.samples.fixed import with_stand_ins
 from diffsep.samples.samples import Environment, Samples
 from diffsep.tables.options import TableOptions
+
+_Found = tuple[list[Pair], list[Pair]]  # arrows, and edges without one
 
 
 def stability(
@@ -49,7 +52,7 @@ def stability(
         and a series in stretches.
     jobs, scheduler
         The number of worker processes (-1: one per core), or the address of a Dask scheduler. Neither
-        changes the result.
+        changes the result. By default, a long run uses up to eight cores.
     method
         As for `discover`.
     seed
@@ -83,7 +86,7 @@ def stability(
     arrows: Counter[Pair] = Counter()
     edges: Counter[Pair] = Counter({unordered(e.source, e.target): 0 for e in graph.evidence})
     with progress("Subsamples", subsamples) as advance:
-        for directed, undirected in distribute(run, range(subsamples), jobs=jobs, scheduler=scheduler):
+        for directed, undirected in _outcomes(run, subsamples, jobs, scheduler):
             arrows.update(directed)
             edges.update(unordered(*pair) for pair in (*directed, *undirected))
             advance(1)
@@ -95,9 +98,20 @@ def stability(
     return replace(graph, frequencies=frequencies, settings=settings)
 
 
-def _arrows_and_edges(
-    samples: Samples, fraction: float, options: Mapping[str, Any], index: int
-) -> tuple[list[Pair], list[Pair]]:
+def _outcomes(
+    run: Callable[[int], _Found], count: int, jobs: int | None, scheduler: str | None
+) -> Iterator[_Found]:
+    """Unless the workers were given, the first subsample's time decides how many to start."""
+    indices = range(count)
+    if jobs is None and scheduler is None:
+        started = time.perf_counter()
+        first, indices = run(0), indices[1:]
+        jobs = paying_jobs((time.perf_counter() - started) * len(indices))
+        yield first
+    yield from distribute(run, indices, jobs=jobs, scheduler=scheduler)
+
+
+def _arrows_and_edges(samples: Samples, fraction: float, options: Mapping[str, Any], index: int) -> _Found:
     subsample = _subsample(samples, fraction, np.random.default_rng([options["seed"], index]))
     try:
         graph = discover(subsample, **options)

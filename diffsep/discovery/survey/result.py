@@ -138,9 +138,9 @@ class Survey(Mapping[str, DifferenceGraph]):
 
         The CSV holds the edges, or the ranking if its name ends in mechanisms.csv.
         """
-        from diffsep.report.survey.files import save_survey
+        from diffsep.report.saving import save
 
-        save_survey(self, path, self.inputs)
+        save("survey", self, path, self.inputs)
 
     def plot(self) -> Picture:
         """The heat map of variables by conditions. Needs the `plot` extra."""

@@ -24,7 +24,7 @@ def test_five_wild_rows_are_set_aside_and_listed(n):
     assert graph.samples.sizes == (n - 5, n) == tuple(source.n for source in graph.environments)
     kept = ds.guided(first, second, keep_outliers=True)
     assert kept.samples.sizes == (n, n)
-    assert kept.directed != TRUTH
+    assert list(kept.edges.low) != pytest.approx(list(clean.edges.low), abs=0.01)
 
 
 def test_a_shifted_or_widened_table_is_not_an_outlier():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import diffsep as ds
-from diffsep.discovery.guided.explanation import explain
+from diffsep.discovery.guided.method import explained
 from diffsep.discovery.guided.preparation import prepare
 from diffsep.discovery.guided.ranking import rank
 from diffsep.discovery.knowledge import Knowledge
@@ -33,7 +33,7 @@ def prepared(first, second):
 def ranked(first, second):
     """The ranking, with no changed slopes."""
     samples = prepared(first, second)
-    return rank(samples, explain(samples, Knowledge()) if samples.can_fit else None, {}, 0.05)
+    return rank(samples, explained(samples, Knowledge(), 0.05) if samples.can_fit else None, {}, 0.05)
 
 
 def last_rows(count, change):
@@ -119,7 +119,7 @@ def test_a_column_that_wanders_ranks_below_one_that_jumps():
 
 def with_nuisance(second, nuisance, correction):
     samples = prepared(table(0), second)
-    explanation = explain(prepared(table(0), table(1)), Knowledge())._replace(nuisances=(nuisance,))
+    explanation = explained(prepared(table(0), table(1)), Knowledge(), 0.05)._replace(nuisances=(nuisance,))
     return rank(replace(samples, correction=correction), explanation, {}, 0.05)
 
 
@@ -153,7 +153,7 @@ def test_a_burst_that_is_not_set_aside():
 
 def test_a_tie_is_ranked_as_one():
     samples = prepared(*ds.Model.parse("A -> B [beta=0.5, beta2=1.5]").sample(1000, seed=0))
-    explanation = explain(prepared(table(0)[["A", "B"]], table(1)[["A", "B"]]), Knowledge())
+    explanation = explained(prepared(table(0)[["A", "B"]], table(1)[["A", "B"]]), Knowledge(), 0.05)
     explanation = explanation._replace(parents=((), (0,)), ties={(0, 1): None})
     (mechanism,) = rank(samples, explanation, {(0, 1): SimpleNamespace(adjusted_p_value=1e-9)}, 0.05)
     assert (mechanism.variable, mechanism.changes) == ("B", ("unsettled",))
@@ -164,7 +164,7 @@ def test_the_mean_of_a_hidden_cause_is_no_shift():
     def shared(seed):
         return table(seed).assign(E=lambda t: t.D + 0.01 * t.E)
 
-    explanation = explain(prepared(table(0), table(1)), Knowledge())
+    explanation = explained(prepared(table(0), table(1)), Knowledge(), 0.05)
     for seed in range(3):
         samples = prepared(shared(seed), shared(seed + 5))
         offset = np.zeros((2, 5))

@@ -7,7 +7,6 @@ Nodes are given by position in the neighbourhood.
 
 import math
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +14,9 @@ from diffsep.arrays import Flags, Floats, Integers
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR
-from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
+from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood, Start
 
 _WIDEST_RATIO = 6.0  # of a hidden cause's variances, at the start
-
-
-class Start(NamedTuple):
-    """Where a fit begins, and the slots that hold the rival."""
-
-    fit: Fit
-    slots: list[int]
 
 
 def starts(local: Neighbourhood, best: Fit, u: int, v: int, *, hidden: bool) -> Iterator[Start]:

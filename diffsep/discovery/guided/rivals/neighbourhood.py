@@ -1,11 +1,12 @@
 """A few variables' mechanisms, cut out of a hypothesis so that their rivals can be fitted quickly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from diffsep.arrays import Flags, Floats, Integers
+from diffsep.compiled import threaded
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT, SHARED
 from diffsep.discovery.guided.rivals import kernels
@@ -15,6 +16,7 @@ from diffsep.discovery.guided.rivals.problem import Problem
 
 # Shares of a variable's variance. Below the first, a noise is as good as none.
 _LEAST_NOISE, _LEAST_HIDDEN_VARIANCE = 1e-9, 1e-3
+_ROWS_FOR_THREADS = 12  # a smaller fit is over before a thread has started
 
 
 class Fit(NamedTuple):
@@ -26,6 +28,13 @@ class Fit(NamedTuple):
 
     def copy(self) -> "Fit":
         return Fit(self.cost, self.states.copy(), self.values.copy())
+
+
+class Start(NamedTuple):
+    """Where a fit begins, and the slots that hold the rival."""
+
+    fit: Fit
+    slots: list[int]
 
 
 class Neighbourhood:
@@ -132,22 +141,27 @@ class Neighbourhood:
             GUIDED.explain.least_promise,
         )
 
-    def polished(
-        self,
-        start: Fit,
-        *,
-        kept: Iterable[int] = (),
-        unchanged: Iterable[int] = (),
-        absent: Iterable[int] = (),
-        hopeless: float = np.inf,
+    def polished(self, start: Fit, *, absent: Iterable[int] = ()) -> Fit:
+        """A local optimum near `start`, in which some slots must stay `absent`."""
+        self._work.spend(int(np.count_nonzero(start.states)))
+        return self._polished(Start(start, []), (), absent, np.inf)
+
+    def each_polished(
+        self, starts: Iterable[Start], unchanged: Collection[int], hopeless: float
+    ) -> list[Fit]:
+        """The same for several starts, with some slots kept `unchanged`. Large fits share the cores."""
+        starts = list(starts)
+        for start in starts:
+            self._work.spend(int(np.count_nonzero(start.fit.states)))
+        each = threaded if len(self.rows) >= _ROWS_FOR_THREADS and len(starts) > 1 else map
+        return list(each(lambda start: self._polished(start, unchanged, (), hopeless), starts))
+
+    def _polished(
+        self, start: Start, unchanged: Iterable[int], absent: Iterable[int], hopeless: float
     ) -> Fit:
-        """A local optimum near `start`, in which some slots must stay `unchanged` or `absent`."""
-        table, states, is_kept = (
-            self.window.penalties.copy(),
-            start.states.copy(),
-            np.zeros(len(start.states), np.bool_),
-        )
-        is_kept[list(kept)] = True
+        table, states = self.window.penalties.copy(), start.fit.states.copy()
+        is_kept = np.zeros(len(states), np.bool_)
+        is_kept[start.slots] = True
         for slot in unchanged:
             table[slot, IS_CHANGE] = np.inf
             states[slot] = SHARED if states[slot] else ABSENT
@@ -157,11 +171,10 @@ class Neighbourhood:
             if not states[kind].any():
                 table[kind, ABSENT + 1 :] += surprise
         window, goal = self.window._replace(penalties=table), hopeless - self._extra_cost(states)
-        self._work.spend(int(np.count_nonzero(states)))
         try:
-            misfit, states, values = kernels.polish(window, states, start.values, is_kept, goal)
+            misfit, states, values = kernels.polish(window, states, start.fit.values, is_kept, goal)
         except np.linalg.LinAlgError:  # a start so far off that its numbers overflow is no rival
-            return Fit(np.inf, states, start.values)
+            return Fit(np.inf, states, start.fit.values)
         cost = misfit + self.window.penalties[np.arange(len(states)), states].sum() + self._extra_cost(states)
         return Fit(float(cost) if np.isfinite(cost) else np.inf, states, values)
 

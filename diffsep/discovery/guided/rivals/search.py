@@ -12,7 +12,6 @@ from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, SHARED
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.adjacency import Adjacency
 from diffsep.discovery.guided.rivals.challenges import (
-    Start,
     better_readings,
     hidden_cause,
     reversals,
@@ -21,7 +20,7 @@ from diffsep.discovery.guided.rivals.challenges import (
     without_nuisance,
 )
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, IS_CHANGE, NOISE, SENSOR, Hypothesis
-from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood
+from diffsep.discovery.guided.rivals.neighbourhood import Fit, Neighbourhood, Start
 from diffsep.discovery.guided.rivals.problem import Problem
 
 _cost = attrgetter("cost")
@@ -116,9 +115,7 @@ class RivalSearch:
         for kind, node, local, best in self._nuisances():
             if kind == SENSOR:
                 moved = better_readings(local, best, local.position[node])
-                fit = min(
-                    (local.polished(start.fit, kept=start.slots) for start in moved), key=_cost, default=best
-                )
+                fit = min(local.each_polished(moved, (), np.inf), key=_cost, default=best)
                 self._adopt(local, fit if fit.cost < best.cost + self._margin else best)
 
     def widen_nuisances(self) -> None:
@@ -128,7 +125,7 @@ class RivalSearch:
             is_child = best.states[local.effect[:, v]] != ABSENT
             if kind == SENSOR:
                 hidden = hidden_cause(local, best, sorted([v, *np.flatnonzero(is_child).tolist()]))
-                fits += [local.polished(start.fit, kept=start.slots, hopeless=best.cost) for start in hidden]
+                fits += local.each_polished(hidden, (), best.cost)
             # Unchanged errors in a column with no parents are a hidden cause of it and its children, exactly.
             is_alike = kind == SENSOR and best.states[local.own[SENSOR, v]] == SHARED and is_child.sum() > 1
             to_beat = best.cost + GUIDED.explain.least_gain * (1 if is_alike else -1)
@@ -249,11 +246,7 @@ class RivalSearch:
         """Local optima in which the pair is unchanged: one for each rival, and the best in other orders."""
         pair = [local.effect[v, u]] + ([local.effect[u, v]] if u < len(local.rows) else [])
         hopeless = best.cost + self._reach
-
-        def polished(start: Start) -> Fit:
-            return local.polished(start.fit, kept=start.slots, unchanged=pair, hopeless=hopeless)
-
-        fits = list(map(polished, starts(local, best, u, v, hidden=hidden)))
+        fits = local.each_polished(starts(local, best, u, v, hidden=hidden), pair, hopeless)
         yield from fits
         for fit in sorted(fits, key=_cost)[: GUIDED.explain.rivals_pursued]:
             yield from self._turned(local, fit, {u, v}, pair, hopeless)
@@ -269,11 +262,8 @@ class RivalSearch:
     ) -> Iterator[Fit]:
         """Ever better fits, each with one more edge at the `near` rows turned round."""
         while fit.cost < hopeless:
-            turned = (
-                local.polished(each, kept=kept, unchanged=unchanged, hopeless=fit.cost)
-                for each in reversals(local, fit, near)
-            )
-            better = min(turned, key=_cost, default=fit)
+            turned = (Start(each, list(kept)) for each in reversals(local, fit, near))
+            better = min(local.each_polished(turned, unchanged, fit.cost), key=_cost, default=fit)
             if better.cost > fit.cost - GUIDED.explain.least_gain:
                 return
             yield (fit := better)
