@@ -48,7 +48,8 @@ def paying_jobs(seconds: float) -> int | None:
     import joblib
 
     jobs = min(joblib.cpu_count(), _MOST_UNASKED_WORKERS, int(seconds / _SECONDS_PER_WORKER))
-    return jobs if jobs > 1 and joblib.parallel.get_active_backend()[1] is None else None
+    is_set_up = joblib.parallel.get_active_backend()[1] is not None or joblib.effective_n_jobs(None) > 1
+    return None if is_set_up or jobs < 2 else jobs
 
 
 @contextmanager

@@ -99,21 +99,7 @@ def explain(
     several is taken there, and a change that another one does without is a tie.
     """
     columns, verdict, bent = _first_verdict(samples, knowledge, screen, start)
-
-    def search(seed: int) -> Verdict:
-        alternation = Alternation(columns, knowledge, seed)
-        return Verdict(alternation, alternation.plain(start))
-
-    verdicts = [verdict]
-    if (
-        len(columns.names) <= GUIDED.explain.most_searched_again
-        and len(verdict.ties) < len(verdict.changes)
-        and verdict.is_rugged
-    ):
-        with progress("Searching again", GUIDED.explain.dense_searches - 1) as advance:
-            for verdict in threaded(search, range(1, GUIDED.explain.dense_searches)):
-                verdicts.append(verdict)
-                advance(1)
+    verdicts = [verdict, *_further_verdicts(verdict, columns, knowledge, start)]
     verdict, *others = sorted(verdicts, key=lambda each: each.best.cost)
     rivals = dict(verdict.ties)
     for other in others:
@@ -157,6 +143,29 @@ def _first_verdict(
         alternation = Alternation(columns, knowledge, 0)
         plain = alternation.reordered(plain.hypothesis)
     return columns, Verdict(alternation, plain, has_changes=seen.confirms), seen.bent
+
+
+def _further_verdicts(
+    first: Verdict, columns: Columns, knowledge: Knowledge, start: Sequence[str]
+) -> Iterator[Verdict]:
+    """Searches with other seeds, which may overturn an edge. One that begins like another is skipped."""
+    limits, beginnings = GUIDED.explain, [first.first.cost]
+    if (
+        len(columns.names) > limits.most_searched_again
+        or len(first.ties) == len(first.changes)
+        or not first.is_rugged
+    ):
+        return
+    distinct = []
+    for seed in range(1, limits.dense_searches):
+        plain = (alternation := Alternation(columns, knowledge, seed)).plain(start)
+        if all(abs(plain.cost - cost) > limits.least_gain for cost in beginnings):
+            beginnings.append(plain.cost)
+            distinct.append((alternation, plain))
+    with progress("Searching again", len(distinct)) as advance:
+        for verdict in threaded(lambda each: Verdict(*each), distinct):
+            yield verdict
+            advance(1)
 
 
 def _limit_notices(
