@@ -236,9 +236,13 @@ class RivalSearch:
             self._rivals[parent, child] = *tried, min(rivals, default=None)
 
     def _is_alone(self, parent: int, child: int) -> bool:
-        """Whether nothing else changed nearby. Every nuisance must explain more than one change."""
+        """Whether nothing else changed at the pair or its common neighbours.
+
+        Every nuisance must explain more than one change.
+        """
         h, graph = self.hypothesis, self._adjacency()
-        near = list({child, *graph.parents[child], *graph.children[parent], *graph.district[child]})
+        joined = {*graph.parents[parent], *graph.children[parent], *graph.district[parent]}
+        near = list({child, parent, *joined.intersection([*graph.parents[child], *graph.children[child]])})
         changes = IS_CHANGE[h.states[near]].sum() + IS_CHANGE[h.own_states[:, near]].sum()
         return bool(changes == 1 and len(graph.district[child]) == 1)
 
