@@ -20,7 +20,8 @@ class Moments(NamedTuple):
 
     `covariances` has the shape (2, p, p). `means`, shape (2, p), are measured from `centre`, the point at
     which intercepts are compared. Both are zero if the means are unknown. `dispersion` is how many times
-    more a slope varies between samples than it would with normal noise of constant variance.
+    more a slope varies between samples than it would with normal noise of constant variance, and
+    `noise_odds` are the prior odds that a noise variance changed.
     """
 
     covariances: Floats
@@ -29,6 +30,7 @@ class Moments(NamedTuple):
     sizes: Floats
     scale: Floats
     dispersion: float = 1.0
+    noise_odds: float = 1.0
 
 
 class Fits(NamedTuple):

@@ -13,9 +13,10 @@ import numpy as np
 
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.columns import Columns
+from diffsep.discovery.guided.order.kernels import CHANGED
 from diffsep.discovery.guided.order.structure import Structure
 from diffsep.discovery.guided.rivals import wide
-from diffsep.discovery.guided.rivals.hypothesis import GAIN, Hypothesis
+from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, Hypothesis
 from diffsep.discovery.guided.rivals.search import RivalSearch
 from diffsep.discovery.knowledge import Knowledge
 from diffsep.regression.least_squares import Moments
@@ -97,7 +98,7 @@ class Alternation:
         moments, problem = self.completed(hypothesis), self.problem
         structure = self.structure(hypothesis, moments, start)
         refitted = hypothesis.refitted(
-            structure.edges(), moments.covariances, problem.sizes, problem.penalties.parameter
+            structure.edges(), moments.covariances, problem.sizes, problem.penalties.own[NOISE, CHANGED]
         )
         precedes = structure.precedes[: hypothesis.size, : hypothesis.size]
         search = RivalSearch(refitted, problem._replace(precedes=precedes))

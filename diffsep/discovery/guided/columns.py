@@ -31,9 +31,9 @@ class Columns:
         is_late = [name not in samples.exogenous for name in samples.variables]
         self.positions = at = np.lexsort((variances[0], dependence.round(9), is_late))
         self.names = [samples.variables[position] for position in at]
-        covariances, means, centre, sizes, scale, dispersion = moments or samples.moments
+        covariances, means, centre, sizes, scale, *rest = moments or samples.moments
         self.moments = Moments(
-            covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at], dispersion
+            covariances[:, at[:, None], at], means[:, at], centre[at], sizes, scale[at], *rest
         )
         self._samples, self._places = samples, np.argsort(at).tolist()
 

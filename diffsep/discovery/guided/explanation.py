@@ -11,6 +11,7 @@ from diffsep.discovery.guided.order.kernels import ABSENT
 from diffsep.discovery.guided.order.score import most_parents
 from diffsep.discovery.guided.order.structure import Arrow, Structure
 from diffsep.discovery.guided.rivals.findings import Wording, correction
+from diffsep.discovery.guided.rivals.hypothesis import IS_CHANGE, NOISE
 from diffsep.discovery.guided.rivals.search import Rival
 from diffsep.discovery.guided.verdict import Verdict
 from diffsep.discovery.knowledge import Knowledge
@@ -138,8 +139,12 @@ def _first_verdict(
     plain = alternation.plain(start)
     parents = columns.parents(plain.hypothesis.states != ABSENT)
     seen = screen(samples, parents, columns.placed(plain.search.suspects()))
-    if seen.moments is not samples.moments:
-        columns = Columns(samples, seen.moments)
+    moments, noises = seen.moments, IS_CHANGE[plain.hypothesis.own_states[NOISE, len(samples.exogenous) :]]
+    odds = (1 + noises.sum()) / (1 + (~noises).sum())
+    if odds > 1 and not alternation.problem.penalties.has_free_gains:
+        moments = moments._replace(noise_odds=float(odds))
+    if moments is not samples.moments:
+        columns = Columns(samples, moments)
         alternation = Alternation(columns, knowledge, 0)
         plain = alternation.reordered(plain.hypothesis)
     return columns, Verdict(alternation, plain, has_changes=seen.confirms), seen.bent

@@ -33,7 +33,7 @@ def gram_matrices(pairs: Sequence[Samples], names: Sequence[str]) -> Floats:
     for place, (pair, side) in enumerate([(pairs[0], 0), *((pair, 1) for pair in pairs)]):
         position = {name: k for k, name in enumerate(pair.variables)}
         at = np.array([position[name] for name in names])
-        covariances, means, _, sizes, scale, _ = pair.moments
+        covariances, means, _, sizes, scale, *_ = pair.moments
         unit = scale[at] * np.sqrt(covariances[0, at, at]) if unit is None else unit
         factors = scale[at] / unit
         mean = np.append((means[side, at] - means[0, at]) * factors, 1)

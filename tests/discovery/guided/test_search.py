@@ -37,7 +37,9 @@ def test_the_cost_is_that_of_weighted_least_squares_on_the_rows(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_single_step_improves_a_settled_family(seed):
     score, rows = prepared(Setting(6, sizes=(300, 300), changed=0.5), seed)
-    score = score._replace(change_penalty=1e9)  # with one noise variance, a step's gain is exact
+    score = score._replace(
+        noise_penalty=1e9, change_penalty=1e9
+    )  # with one noise variance, a step's gain is exact
     for child, states in enumerate(families(OrderSearch(score, range(6), seed), 6)):
         assert all(parent < child for parent in states)
         nearby = [states | {parent: state} for parent in range(child) for state in ENVIRONMENTS]

@@ -47,7 +47,8 @@ class Score(NamedTuple):
     degrees: Floats
     penalties: Floats  # by state
     factors: Floats  # by which each penalty multiplies a residual sum of squares
-    change_penalty: float  # for a noise variance, or an intercept, that differs
+    noise_penalty: float  # for a noise variance that differs
+    change_penalty: float  # for an intercept that does
     exogenous: int  # so many first variables stay first, and get no parents
     most_parents: int
     tolerance: float  # costs closer than this are equal
@@ -247,11 +248,11 @@ def _evaluate(score: Score, store: Store, v: int, family: int) -> None:
     first, second = _fit(score, store, count, w1, w2)
     unit = (first + second) / (n1 + n2)
     misfit = (n1 + n2) * math.log(unit)
-    if n1 * math.log(first / n1) + n2 * math.log(second / n2) + score.change_penalty < misfit:
+    if n1 * math.log(first / n1) + n2 * math.log(second / n2) + score.noise_penalty < misfit:
         for _ in range(2):  # with two noise variances, the coefficients and the weights depend on each other
             w1, w2, unit = n1 / first, n2 / second, 1.0
             first, second = _fit(score, store, count, w1, w2)
-        misfit = n1 * math.log(first / n1) + n2 * math.log(second / n2) + score.change_penalty
+        misfit = n1 * math.log(first / n1) + n2 * math.log(second / n2) + score.noise_penalty
     cost += _intercept_cost(score, store, count, unit / (n1 * w1) + unit / (n2 * w2), unit)
     store.costs[family] = cost + misfit
     store.used[WORK] += (count * count + _WORK_PER_POSITION) * (score.scatter.shape[1] + 8 * count)

@@ -20,6 +20,11 @@ def parameter_penalty(moments: Moments) -> float:
     return math.log(degrees_of(moments).sum())
 
 
+def noise_penalty(moments: Moments) -> float:
+    """A changed noise costs less where most noises changed."""
+    return max(GUIDED.explain.least_gain, parameter_penalty(moments) - 2 * math.log(moments.noise_odds))
+
+
 def parent_penalties(moments: Moments, columns: int) -> Floats:
     """By state. A parent costs more where there are many columns to choose it from.
 
@@ -51,6 +56,7 @@ def joint_score(moments: Moments, nodes: Integers, exogenous: int, columns: int)
         degrees=degrees,
         penalties=penalties,
         factors=np.exp(penalties / degrees.sum()),
+        noise_penalty=noise_penalty(moments),
         change_penalty=parameter_penalty(moments),
         exogenous=exogenous,
         most_parents=most_parents(moments),

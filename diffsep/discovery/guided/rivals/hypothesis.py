@@ -158,24 +158,24 @@ class Hypothesis:
         return float(total)
 
     def refitted(
-        self, edges: Integers, completed: Floats, sizes: Floats, change_penalty: float
+        self, edges: Integers, completed: Floats, sizes: Floats, noise_penalty: float
     ) -> "Hypothesis":
         """This one with other edges (parent, child, state), fitted to the `completed` covariances."""
         new = self.with_hidden(0)
         new.effects[:], new.states[:] = 0, ABSENT
         new.states[edges[:, 1], edges[:, 0]] = edges[:, 2]
         for v in range(self.exogenous, self.size):
-            new._refit_family(v, completed, sizes, change_penalty)
+            new._refit_family(v, completed, sizes, noise_penalty)
         variances = completed.diagonal(axis1=1, axis2=2)[:, self.size :]
         pooled = sizes @ variances / sizes.sum()
-        has_changed = sizes @ np.log(pooled / variances) > change_penalty
+        has_changed = sizes @ np.log(pooled / variances) > noise_penalty
         new.effects[:, :, self.size :] *= np.sqrt(np.where(has_changed, variances[0], pooled))
         new.own[1, NOISE, self.size :] = has_changed * (variances[1] / variances[0] - 1)
         new.own_states[NOISE, self.size :] = has_changed * SECOND
         new.forget_idle_hidden()
         return new
 
-    def _refit_family(self, v: int, completed: Floats, sizes: Floats, change_penalty: float) -> None:
+    def _refit_family(self, v: int, completed: Floats, sizes: Floats, noise_penalty: float) -> None:
         parents = np.flatnonzero(self.states[v])
         states = self.states[v, parents]
         terms = np.concatenate([parents, parents[states == CHANGED], [v]])
@@ -193,7 +193,7 @@ class Hypothesis:
         for env in (0, 1):
             np.add.at(self.effects[env, v], terms[:-1], -weights[:-1] * applies[env, :-1])
         pooled = sizes @ noises / sizes.sum()
-        has_changed = sizes @ np.log(pooled / noises) > change_penalty
+        has_changed = sizes @ np.log(pooled / noises) > noise_penalty
         self.own[:, NOISE, v], self.own_states[NOISE, v] = (
             (noises, CHANGED) if has_changed else (pooled, SHARED)
         )

@@ -178,6 +178,11 @@ class Neighbourhood:
         cost = misfit + self.window.penalties[np.arange(len(states)), states].sum() + self._extra_cost(states)
         return Fit(float(cost) if np.isfinite(cost) else np.inf, states, values)
 
+    def are_alike(self, one: Fit, other: Fit) -> bool:
+        """Whether both have the same likelihood and equally dear terms, as equivalent models do."""
+        first, second = (fit.cost - self._extra_cost(fit.states) for fit in (one, other))
+        return abs(first - second) < 2 * GUIDED.explain.tolerance
+
     def changes(self, fit: Fit) -> set[tuple[int, int]]:
         """The fit's changed edges (parent, child) among the columns."""
         found = np.argwhere(IS_CHANGE[fit.states[self.effect]]).tolist()

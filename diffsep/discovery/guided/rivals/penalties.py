@@ -7,7 +7,7 @@ import numpy as np
 from diffsep.arrays import Floats
 from diffsep.constants.guided import GUIDED
 from diffsep.discovery.guided.order.kernels import ABSENT, CHANGED, FIRST, SECOND, SHARED
-from diffsep.discovery.guided.order.score import parameter_penalty, parent_penalties
+from diffsep.discovery.guided.order.score import noise_penalty, parameter_penalty, parent_penalties
 from diffsep.discovery.guided.rivals.hypothesis import GAIN, NOISE, SENSOR, Hypothesis
 from diffsep.regression.least_squares import Moments
 
@@ -58,7 +58,7 @@ def penalties_of(moments: Moments, *, free_gains: bool) -> Penalties:
     parameter, effect = parameter_penalty(moments), parent_penalties(moments, len(moments.scale))
     own, variance = np.full((3, 5), np.inf), np.full(5, np.inf)
     one_sided = effect[FIRST] - GUIDED.explain.surprise_of_change
-    own[NOISE, [SHARED, CHANGED]] = 0, parameter
+    own[NOISE, [SHARED, CHANGED]] = 0, noise_penalty(moments)
     variance[[ABSENT, SECOND]] = 0, parameter + one_sided - effect[SHARED]
     own[SENSOR] = effect
     own[SENSOR, [FIRST, SECOND]] = one_sided

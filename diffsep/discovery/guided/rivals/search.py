@@ -290,12 +290,15 @@ class RivalSearch:
 def _described(local: Neighbourhood, best: Fit, fit: Fit, *, is_better: bool) -> Rival | None:
     """What the fit has in the place of the change. With nothing, it is the null that the rows will test.
 
-    An edge that is turned round counts only if the fit `is_better` than that null.
+    An edge that is turned round counts only if the fit `is_better` than that null. A hidden cause that merely
+    restates the fit, as by standing for a noisy column's true value, is no rival.
     """
     margin, rows, width = fit.cost - best.cost, len(local.rows), len(local.columns)
     is_new = (fit.states != best.states) & (fit.states != 0) & (IS_CHANGE[fit.states] | (best.states == 0))
     for j in range(width, len(local.nodes)):
         if is_new[local.effect[:, j]].any() or is_new[local.own[NOISE, j]]:
+            if local.are_alike(fit, best):
+                return None
             return Rival(
                 margin, KINDS[NOISE], tuple(local.rows[fit.states[local.effect[:, j]] != 0].tolist())
             )
