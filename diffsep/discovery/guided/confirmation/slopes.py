@@ -192,7 +192,9 @@ def _widening(influence: Floats, block: _Block) -> tuple[Floats, Floats]:
         factors = np.sum(sums**2 * (1 - shares), axis=1) / (np.sum(influence**2, axis=1) + 1e-300)
         degrees = np.minimum(effective_degrees(sums), max(1.0, 1 / float(shares @ shares) - 1))
         return np.maximum(factors, 1), degrees
-    degrees = effective_degrees(influence)
+    # One far row widens the error itself, and need not also take the degrees of freedom that the rest give.
+    rest = influence * (abs(influence) < abs(influence).max(axis=1, keepdims=True))
+    degrees = np.maximum(effective_degrees(influence), effective_degrees(rest))
     if block.table.steps is None:
         return np.ones(len(influence)), degrees
     factors, most = serial_inflation(influence)
