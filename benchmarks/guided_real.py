@@ -1,6 +1,5 @@
-"""The guided method on public data: random halvings, in which nothing changed, and the light tunnel."""
+"""Public tables, and the guided method on the light tunnel."""
 
-import numpy as np
 import pandas as pd
 
 import diffsep as ds
@@ -14,39 +13,41 @@ PHYSICAL += [f"l_{sensor}{lamp}" for sensor in "123" for lamp in "12"]
 
 
 def run(options):
-    halvings(options)
     light_tunnel(options.data / "light_tunnel")
 
 
-def real_tables(data, *, with_pbmc):
-    reference = pd.read_csv(data / "light_tunnel/uniform_reference.csv")
+def real_tables(folder):
+    reference = pd.read_csv(folder / "light_tunnel/uniform_reference.csv")
+    yield "light tunnel", reference
     yield "light tunnel, core", reference[CORE]
     yield "light tunnel, physical", reference[PHYSICAL]
-    for path in sorted(data.glob("wine/*.csv")):
+    for path in sorted(folder.glob("wine/*.csv")):
         yield path.stem, pd.read_csv(path, sep=";")
-    for path in sorted(data.glob("sachs/*.xls")):
+    for path in sorted(folder.glob("sachs/*.xls")):
         yield f"Sachs {path.stem}", pd.read_excel(path, engine="calamine")
-    for path in sorted(data.glob("ovarian/*.csv")):
+    for path in sorted(folder.glob("ovarian/*.csv")):
         yield path.stem, pd.read_csv(path, index_col=0)
-    for path in sorted(data.glob("tcell/*.csv")):
+    for path in sorted(folder.glob("tcell/*.csv")):
         yield path.stem, pd.read_csv(path, index_col=0).T
-    yield "penguins", pd.read_csv(data / "penguins/penguins.csv")
-    if with_pbmc:
-        import anndata
+    yield "penguins", pd.read_csv(folder / "penguins/penguins.csv")
+    yield "Perturb-seq", pd.read_csv(folder / "dixit/control.csv")
+    yield "Tennessee Eastman", pd.read_csv(folder / "tennessee/d00_te.csv")
+    yield "Sock-shop", pd.read_csv(folder / "sockshop/carts-cpu/normal.csv")
 
-        yield "PBMC", anndata.read_h5ad(data / "pbmc/10x_pbmc68k_reduced.h5ad").to_df()
+
+def wide_tables(folder):
+    """Those of hundreds of columns."""
+    import anndata
+
+    path = next(folder.glob("petshop/*/noissue/metrics.csv"))
+    yield "PetShop", pd.read_csv(path, header=[0, 1, 2], index_col=0)
+    yield "PBMC", anndata.read_h5ad(folder / "pbmc/10x_pbmc68k_reduced.h5ad").to_df()
 
 
-def halvings(options):
-    rows = []
-    for name, table in real_tables(options.data, with_pbmc=not options.quick):
-        runs = 10 if options.quick or table.shape[1] > 100 else 100
-        alarms = 0
-        for seed in range(options.seed, options.seed + runs):
-            shuffled = table.iloc[np.random.default_rng(seed).permutation(len(table))]
-            alarms += bool(ds.guided(shuffled[::2], shuffled[1::2]).evidence)
-        rows.append([name, *table.shape, runs, f"{alarms / runs:.0%}"])
-    print_table("Random halvings", ["table", "rows", "columns", "halvings", "with any edge"], rows)
+def halves(table, rng):
+    """A random half of the rows and the rest, each in its order."""
+    chosen = rng.permutation(len(table)) < len(table) // 2
+    return table[chosen], table[~chosen]
 
 
 def light_tunnel(folder):

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 import diffsep as ds
-from benchmarks.guided_real import real_tables
 from benchmarks.harness import parse_options, peer_python, print_table
 
 # BARO is told where the incident starts. Its own preprocessing needs finite cells, so gaps get the median.
@@ -119,7 +118,7 @@ def summary(cases, answers):
     ]
 
 
-def root_causes(options):
+def run(options):
     rows = []
     for title, load in (
         ("Sock-shop", sock_shop),
@@ -131,30 +130,6 @@ def root_causes(options):
         rows.append([title, len(cases), *summary(cases, list(ours(cases))), *summary(cases, baro(cases))])
     headers = ["data", "cases", "first", "top 3", "seconds", "BARO first", "BARO top 3", "BARO seconds"]
     print_table("The cause's rank", headers, rows)
-
-
-def false_alarms(options):
-    """Tables in which nothing changed: random halvings, and the plant's fault-free runs in time order."""
-    rows, runs = [], 5 if options.quick else 100
-    for name, table in real_tables(options.data, with_pbmc=False):
-        alarms = 0
-        for seed in range(options.seed, options.seed + runs):
-            shuffled = table.iloc[np.random.default_rng(seed).permutation(len(table))]
-            alarms += bool(ds.discover(shuffled[::2], shuffled[1::2]).mechanisms)
-        rows.append([f"{name}, halved", runs, f"{alarms / runs:.0%}"])
-    plant = {path.stem: pd.read_csv(path) for path in sorted((options.data / "tennessee").glob("d*.csv"))}
-    normal = [plant.pop("d00"), plant.pop("d00_te")]
-    pairs = [normal, *((table[: len(table) // 2], table[len(table) // 2 :]) for table in normal)]
-    pairs += [(first, table[:FAULT_FREE_ROWS]) for first in normal for table in plant.values()]
-    pairs = pairs[:: 4 if options.quick else 1]
-    alarms = sum(bool(ds.discover(*pair).mechanisms) for pair in pairs)
-    rows.append(["Tennessee Eastman, fault-free", len(pairs), f"{alarms / len(pairs):.0%}"])
-    print_table("Rankings where nothing changed", ["tables", "runs", "with any mechanism"], rows)
-
-
-def run(options):
-    root_causes(options)
-    false_alarms(options)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pandas as pd
 
 import diffsep as ds
 from benchmarks.guided import pairs
-from benchmarks.guided_real import COLOURS, CORE
+from benchmarks.guided_real import COLOURS, CORE, halves, real_tables, wide_tables
 from benchmarks.harness import parse_options, print_table
 from benchmarks.incidents import FAULT_FREE_ROWS
 from benchmarks.problems import skeleton_f1
@@ -60,28 +60,6 @@ def shifted_colours(folder, rng, count):
         yield first, second[second[colour].between(*table[colour].quantile([start, min(1, start + 1 / 3)]))]
 
 
-def halves(table, rng):
-    """A random half of the rows and the rest, each in its order."""
-    chosen = rng.permutation(len(table)) < len(table) // 2
-    return table[chosen], table[~chosen]
-
-
-def real_tables(folder):
-    yield "light tunnel", pd.read_csv(folder / "light_tunnel/uniform_reference.csv")
-    yield "Sachs", pd.read_excel(folder / "sachs/1. cd3cd28.xls", engine="calamine")
-    yield "wine", pd.read_csv(folder / "wine/winequality-red.csv", sep=";")
-    yield "penguins", pd.read_csv(folder / "penguins/penguins.csv")
-    yield "ovarian", pd.read_csv(folder / "ovarian/apoptosis_2.csv", index_col=0)
-    yield "T cells", pd.read_csv(folder / "tcell/gene_exp_sarkar_naive.csv", index_col=0).T
-    yield "Perturb-seq", pd.read_csv(folder / "dixit/control.csv")
-    yield "Tennessee Eastman", pd.read_csv(folder / "tennessee/d00_te.csv")
-    yield "Sock-shop", pd.read_csv(folder / "sockshop/carts-cpu/normal.csv")
-    yield (
-        "PetShop",
-        pd.read_csv(next(folder.glob("petshop/*/noissue/metrics.csv")), header=[0, 1, 2], index_col=0),
-    )
-
-
 def false_alarms(name, comparisons):
     graphs = [ds.discover(*tables) for tables in comparisons]
     edges = [len(graph.evidence) for graph in graphs]
@@ -98,10 +76,11 @@ def unchanged(folder, seed, repeats):
     rng = np.random.default_rng(seed)
     yield false_alarms("Tennessee Eastman, fault-free stretches", fault_free_pairs(folder / "tennessee"))
     yield false_alarms(
-        "light tunnel, one colour shifted", shifted_colours(folder / "light_tunnel", rng, repeats)
+        "light tunnel, one colour shifted", shifted_colours(folder / "light_tunnel", rng, repeats // 5)
     )
-    for name, table in real_tables(folder):
-        yield false_alarms(f"{name}, random halves", (halves(table, rng) for _ in range(repeats)))
+    for tables, count in ((real_tables(folder), repeats), (wide_tables(folder), max(1, repeats // 5))):
+        for name, table in tables:
+            yield false_alarms(f"{name}, random halves", (halves(table, rng) for _ in range(count)))
 
 
 def run(options):
@@ -112,7 +91,7 @@ def run(options):
     print_table("Processor time, as a multiple of a clean table's", headers, costs(options.seed, widths))
     if options.data:
         headers = ["Comparison", "Runs", "Edges", "Runs with an edge", "Runs with a mechanism"]
-        rows = unchanged(options.data, options.seed, 3 if options.quick else 20)
+        rows = unchanged(options.data, options.seed, 3 if options.quick else 100)
         print_table("Real tables in which no effect changed", headers, rows)
 
 

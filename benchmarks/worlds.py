@@ -131,6 +131,7 @@ def with_gains(system, tables):
 
 def standardised(system):
     tables = system.tables()
+    system.nuisances.append(("gain", np.arange(system.size), True))
     return (tables - tables.mean(axis=1, keepdims=True)) / tables.std(axis=1, keepdims=True)
 
 

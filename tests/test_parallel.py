@@ -23,3 +23,10 @@ def test_a_scheduler_with_no_workers_is_named(monkeypatch):
         pytest.raises(DiffsepError, match="has no workers"),
     ):
         parallel.worker_count(None, cluster.scheduler_address)
+
+
+def test_workers_start_unasked_only_for_long_work_and_never_against_joblibs_settings(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 64)
+    assert [parallel.paying_jobs(seconds) for seconds in (1, 13, 1e6)] == [None, 3, 8]
+    with joblib.parallel_config(n_jobs=1):
+        assert parallel.paying_jobs(1e6) is None

@@ -43,8 +43,11 @@ class Evidence:
         """Whether the effect "appeared", "vanished", "reversed", "grew" or "shrank"; None if not measured.
 
         A slope counts as absent if it is within the margin of error of zero, and small beside the other.
+        A subset search on data tests no direct effect, and gives no such margin.
         """
         if self.first is None or self.second is None or self.first == self.second:
+            return None
+        if self.low is None and self.p_value is not None:
             return None
         small, large = sorted((abs(self.first), abs(self.second)))
         margin = 1e-12 * large if self.low is None or self.high is None else (self.high - self.low) / 2

@@ -27,8 +27,13 @@ class Repetition(NamedTuple):
     call: str
 
 
-def graph_repetition(graph: DifferenceGraph) -> Repetition:
-    """Tables that were not files appear in the call as `first` and `second`, or as `table`."""
+def graph_repetition(graph: DifferenceGraph) -> Repetition | None:
+    """Tables that were not files appear in the call as `first` and `second`, or as `table`.
+
+    A survey's condition depends on all the others, so it cannot be repeated by itself.
+    """
+    if any(notice.kind == "survey" for notice in graph.notices):
+        return None
     if graph.settings.get("method") == "identify":
         model = graph.settings["model"]
         return Repetition(command_text("identify", [model], {}), call_text("identify", [repr(model)], {}))

@@ -15,7 +15,7 @@ def complete_rows(samples: Samples, tables: tuple[Table, Table]) -> Samples:
     environments, notices = list(samples.environments), []
     for side, (environment, table) in enumerate(zip(samples.environments, tables, strict=True)):
         if table.n < MIN_ROWS:
-            raise TableError(f"{table.title} has {counted(table.n, 'row')}, too few: {MIN_ROWS} are needed.")
+            raise TableError(f"{table.title} has {counted(table.n, 'row')}, too few for this method.")
         if environment.rows is None or not (missing := np.isnan(environment.rows)).any():
             continue
         incomplete, counts = np.asarray(missing.any(axis=1)), missing.sum(axis=0)

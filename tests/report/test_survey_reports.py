@@ -112,3 +112,10 @@ def test_no_table_of_the_folder_is_overwritten(result, folder, cli):
     with pytest.raises(ds.DiffsepError, match="is an input"):
         result["dose 10"].save(folder / "dose 2.csv")
     assert (folder / "dose 2.csv").read_bytes() == before
+
+
+def test_a_conditions_own_page_offers_no_command_that_would_give_another_result(result, tmp_path):
+    next(iter(result.values())).save(tmp_path / "one.html")
+    page = (tmp_path / "one.html").read_text()
+    assert "adjusted for a survey" in page
+    assert "Repeat this run" not in page

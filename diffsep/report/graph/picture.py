@@ -63,7 +63,8 @@ def _label(edge: Evidence, change: float) -> str:
     if edge.first is None or edge.second is None or not edge.difference:
         return text(change, "+")
     unit = change / edge.difference
-    return f"{edge.effect}\n{text(edge.first * unit)} → {text(edge.second * unit)}"
+    values = f"{text(edge.first * unit)} → {text(edge.second * unit)}"
+    return f"{edge.effect}\n{values}" if edge.effect else values
 
 
 def _add_dashed(graph: DifferenceGraph, links: dict[Ends, Link], labelled: bool) -> dict[str, Box]:

@@ -16,10 +16,10 @@ TRUTH = {("X", "Z"), ("Y", "Z")}
     [
         (Setting(), 0.97),
         (Setting(sizes=(200, 200)), 0.92),
-        (Setting(15, degree=7), 0.97),
+        pytest.param(Setting(15, degree=7), 0.97, marks=pytest.mark.slow),
         (Setting(noisy=0.5), 0.95),
         (Setting(heavy_tails=True), 0.96),
-        (Setting(cancelling=True, hubs=True), 0.95),
+        pytest.param(Setting(cancelling=True, hubs=True), 0.95, marks=pytest.mark.slow),
     ],
 )
 def test_random_models_are_recovered_and_oriented(setting, least_f1):
@@ -166,7 +166,7 @@ def test_light_tunnel_ranges(real_data, experiment):
 
 @pytest.mark.slow
 def test_random_halves_of_real_tables_rarely_differ(real_data):
-    for name, table in real_tables(real_data, with_pbmc=False):
+    for name, table in real_tables(real_data):
         shuffled = (table.sample(frac=1, random_state=seed) for seed in range(50))
         assert sum(bool(ds.guided(rows[::2], rows[1::2]).evidence) for rows in shuffled) <= 5, name
 

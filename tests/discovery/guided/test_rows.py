@@ -243,6 +243,23 @@ def test_counts_give_the_slopes_of_their_log_rates_despite_the_depth():
     assert discover(*map(sparse.csr_array, tables)).evidence == graph.evidence
 
 
+def test_a_knocked_down_count_is_ranked_among_many_rare_ones():
+    rng, means = np.random.default_rng(0), np.array([3.0] * 5 + [0.1] * 15)
+    first, second = (
+        pd.DataFrame(rng.poisson(means * factors * rng.lognormal(0, 0.5, (n, 20)))).add_prefix("G")
+        for n, factors in ((1000, 1), (300, np.where(np.arange(20) == 2, 0.5, 1)))
+    )
+    (found,) = ds.guided(first, second).mechanisms
+    assert (found.variable, found.intercept_shift) == ("G2", pytest.approx(np.log(0.5), abs=0.2))
+
+
+@pytest.mark.parametrize(("exceptions", "is_change"), [(4, False), (100, True)])
+def test_a_relation_is_one_sided_only_past_chance(exceptions, is_change):
+    first, second = (table.assign(U=table.V) for table in system())
+    second.loc[: exceptions - 1, "U"] += np.random.default_rng(1).normal(size=exceptions)
+    assert ("related-in-one" in kinds(prepared(first, second))) == is_change
+
+
 def test_ratings_are_not_counts():
     assert not prepared(*((table + 3).clip(1, 5).round() for table in system())).transforms
 

@@ -87,7 +87,10 @@ def rank(
         if explanation and arrow not in explanation.ties
         for k in arrow
     }
-    gains = {samples.variables[k]: gain for k, gain in samples.correction.gains.items()}
+    rescaled = {finding.variable for finding, _ in kept if finding.kind == "gain"}
+    gains = {
+        name: samples.correction.gains.get(k) for k, name in enumerate(samples.variables) if name in rescaled
+    }
     mechanisms = {
         name: _mechanism(own, regressions, name in joined, gains.get(name))
         for name, own in by_variable.items()
