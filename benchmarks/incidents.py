@@ -118,14 +118,17 @@ def summary(cases, answers):
     ]
 
 
+DATASETS = {
+    "Sock-shop": sock_shop,
+    "PetShop": pet_shop,
+    "Light tunnel": light_tunnel,
+    "Tennessee Eastman": tennessee,
+}
+
+
 def run(options):
     rows = []
-    for title, load in (
-        ("Sock-shop", sock_shop),
-        ("PetShop", pet_shop),
-        ("Light tunnel", light_tunnel),
-        ("Tennessee Eastman", tennessee),
-    ):
+    for title, load in DATASETS.items() if options.data else ():
         cases = list(load(options.data))[:: 3 if options.quick else 1]
         rows.append([title, len(cases), *summary(cases, list(ours(cases))), *summary(cases, baro(cases))])
     headers = ["data", "cases", "first", "top 3", "seconds", "BARO first", "BARO top 3", "BARO seconds"]

@@ -1,56 +1,47 @@
 """How far the default method's accuracy hangs on each fitted constant: each is halved, and doubled."""
 
 import dataclasses
+from functools import partial
 from unittest import mock
 
 import numpy as np
 
 import diffsep as ds
+from benchmarks import incidents
+from benchmarks.guided import pairs
 from benchmarks.harness import parse_options, print_table
 from benchmarks.problems import skeleton_f1
 from benchmarks.rivals import CASES
 from benchmarks.row_worlds import ROW_CASES
+from benchmarks.rows import fault_free_pairs
 from diffsep.constants.guided import GUIDED
 from diffsep.parallel import distribute
 
 # The worlds that each step's constants could matter in.
 WORLDS = {
-    "prepare": [
-        "autocorrelated",
-        "clustered",
-        "sorted",
-        "lognormal",
-        "skewed",
-        "counts",
-        "missing",
-        "binary",
-    ],
-    "explain": [
-        "all-noises",
-        "hidden-fixed",
-        "hidden-variance",
-        "hidden-effect",
-        "factor",
-        "gain",
-        "standardised",
-        "sensor-noise",
-    ],
+    "prepare": ["autocorrelated", "clustered", "lognormal", "skewed", "counts", "missing"],
+    "explain": [name for name in CASES if name not in ("none", "hidden-fixed")],
     "confirm": ["none", "curved", "binary", "skewed", "clustered", "autocorrelated"],
 }
 
 
-def errors(task):
-    """The mean of 1 - F1 over the step's worlds, with one constant scaled."""
-    step, name, factor, seeds = task
-    record = vars(getattr(GUIDED, step))
-    changed = {} if name is None else {name: _scaled(record[name], factor)}
-    with mock.patch.dict(record, changed):
-        drawn = [(CASES | ROW_CASES)[world](seed, variables=12) for world in WORLDS[step] for seed in seeds]
-        graphs = [ds.guided(*each[:2]) for each in drawn]
-    scores = [
-        skeleton_f1([*g.directed, *g.undirected], each.truth) for g, each in zip(graphs, drawn, strict=True)
-    ]
-    return 1 - float(np.mean(scores))
+def edge_scores(worlds, seeds):
+    drawn = [(CASES | ROW_CASES)[world](seed) for world in worlds for seed in seeds]
+    graphs = [ds.guided(*each[:2]) for each in drawn]
+    f1 = np.mean([skeleton_f1(pairs(graph), each.truth) for graph, each in zip(graphs, drawn, strict=True)])
+    return f"{f1:.3f}, {sum(len(graph.directed) for graph in graphs)}"
+
+
+def ranking_scores(data):
+    cases = [case for load in incidents.DATASETS.values() for case in load(data)]
+    first, top_three, _ = incidents.summary(cases, list(incidents.ours(cases)))
+    alarms = sum(bool(ds.guided(*tables).mechanisms) for tables in fault_free_pairs(data / "tennessee"))
+    return f"{first}, {top_three}, {alarms}"
+
+
+def measured_with(step, measure, change):
+    with mock.patch.dict(vars(getattr(GUIDED, step)), change):
+        return measure()
 
 
 def _scaled(value, factor):
@@ -59,23 +50,22 @@ def _scaled(value, factor):
     return max(1, round(value * factor)) if isinstance(value, int) else value * factor
 
 
+def vary(step, measure, title):
+    record = getattr(GUIDED, step)
+    names = [field.name for field in dataclasses.fields(record) if "fitted" in field.type.__metadata__]
+    changes = [{name: _scaled(getattr(record, name), factor)} for name in names for factor in (0.5, 2)]
+    usual, *scaled = distribute(partial(measured_with, step, measure), [{}, *changes], jobs=-1)
+    rows = [[name, *scaled[2 * k : 2 * k + 2]] for k, name in enumerate(names)]
+    print_table(f"{step}: {title}. As released: {usual}", ["constant", "halved", "doubled"], rows)
+
+
 def run(options):
-    seeds = range(options.seed, options.seed + (1 if options.quick else 4))
-    for step in WORLDS:
-        names = [
-            field.name
-            for field in dataclasses.fields(getattr(GUIDED, step))
-            if "fitted" in field.type.__metadata__
-        ]
-        tasks = [
-            (step, None, 1, seeds),
-            *((step, name, factor, seeds) for name in names for factor in (0.5, 2)),
-        ]
-        usual, *scaled = distribute(errors, tasks, jobs=-1)
-        rows = [[name, *scaled[2 * k : 2 * k + 2]] for k, name in enumerate(names)]
-        runs = len(WORLDS[step]) * len(seeds)
-        title = f"{step}: 1 - F1 over {runs} runs at 12 variables, {usual:.3f} as released"
-        print_table(title, ["constant", "halved", "doubled"], rows)
+    seeds = range(options.seed, options.seed + (1 if options.quick else 8))
+    for step, worlds in WORLDS.items():
+        vary(step, partial(edge_scores, worlds, seeds), f"F1 and arrows in {len(worlds) * len(seeds)} runs")
+    if options.data and not options.quick:
+        title = "causes ranked first, and in the top three; false alarms on the fault-free plant"
+        vary("rank", partial(ranking_scores, options.data), title)
 
 
 if __name__ == "__main__":
