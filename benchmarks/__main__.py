@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.harness import parse_options
 
-NAMES = ["guided", "rivals", "rows", "incidents", "survey", "identifiable", "sensitivity"]
+NAMES = ["guided", "rivals", "rows", "costs", "incidents", "survey", "identifiable", "sensitivity"]
 NAMES += ["stability", "subset_search", "exact", "census", "information", "calibration"]
 NAMES += ["reading", "interfaces"]
 

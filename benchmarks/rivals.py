@@ -4,16 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 import diffsep as ds
 from benchmarks.dci import Dci
-from benchmarks.harness import parse_options, print_table, timed
+from benchmarks.harness import parse_options, print_table
 from benchmarks.problems import skeleton_f1
-from benchmarks.row_worlds import ROW_CASES
 from benchmarks.worlds import RIVAL_WORLDS, all_noises, draw
 
-DCI_THRESHOLDS, DCI_SET_SIZE, DCI_TIMEOUT = (0.001, 0.01), 3, 2
+DCI_THRESHOLDS, DCI_SET_SIZE, DCI_TIMEOUT, DCI_SEEDS = (0.001, 0.01), 3, 6, 10
 CASES = {name: partial(draw, world) for name, world in RIVAL_WORLDS.items()}
 
 
@@ -21,14 +19,12 @@ def run(options):
     seeds = range(options.seed, options.seed + (4 if options.quick else 30))
     ds.guided(*CASES["gain"](0)[:2])  # compiles
     with Dci() as peer, ThreadPoolExecutor(1) as pool:
-        theirs = {name: pool.submit(dci_f1, peer, case, seeds) for name, case in (CASES | ROW_CASES).items()}
+        theirs = {name: pool.submit(dci_f1, peer, case, seeds[:DCI_SEEDS]) for name, case in CASES.items()}
         ours = {name: accuracy(case, seeds) for name, case in CASES.items()}
         headers = ["world", "F1", "DCI's F1", "null runs with an edge", "true changes unsettled"]
         headers += ["changed nuisances named", "wrong names a run"]
         rows = ([name, own[0], theirs[name].result(), *own[1:]] for name, own in ours.items())
         print_table(f"Worlds, {len(seeds)} seeds", headers, rows)
-        rows = ([name, theirs[name].result()] for name in ROW_CASES)
-        print_table("DCI in the worlds of the rows benchmark", ["world", "DCI's F1"], rows)
     few = [
         draw(all_noises, options.seed + k, null=True, variables=5, rows=200) for k in range(10 * len(seeds))
     ]
@@ -38,7 +34,6 @@ def run(options):
         ["null runs", "with an edge"],
         [[len(few), f"{share:.1%}"]],
     )
-    costs(options)
 
 
 def accuracy(case, seeds):
@@ -64,42 +59,20 @@ def _names(nuisance, true):
     return nuisance.kind == kind and 2 * len(shared) > len(either)
 
 
+def as_dci_takes(table):
+    return table.select_dtypes("number").dropna()
+
+
 def dci_f1(peer, case, seeds):
-    """Over the runs that it finishes. It gets the numeric columns, and the rows that have no gap."""
+    """Over the runs that it finishes."""
     scores = []
     for seed in seeds:
         first, second, truth, *_ = case(seed)
-        first, second = (pd.DataFrame(table).select_dtypes("number").dropna() for table in (first, second))
+        first, second = map(as_dci_takes, (first, second))
         _, matrix = peer.run(first, second, DCI_THRESHOLDS, timeout=DCI_TIMEOUT, max_set_size=DCI_SET_SIZE)
         if matrix is not None:
             scores.append(skeleton_f1(first.columns.to_numpy()[np.argwhere(matrix)].tolist(), truth))
     return f"{np.mean(scores):.2f} ({len(scores)} runs)" if scores else "never finished"
-
-
-def costs(options):
-    """Seconds at three widths, and at the middle one DCI's with its default options."""
-    widths, timeout, rows = (30, 50) if options.quick else (30, 50, 300), 3 if options.quick else 30, []
-    with Dci() as peer:
-        for name, case in CASES.items():
-            drawn = [case(options.seed, variables=width)[:2] for width in widths]
-            ours = [timed(partial(ds.guided, *tables))[0] for tables in drawn]
-            seconds, matrix = peer.run(*drawn[1], timeout=timeout)
-            clean = rows[0][1 : 1 + len(widths)] if rows else ours
-            rows.append(
-                [
-                    name,
-                    *ours,
-                    max(np.divide(ours, clean)),
-                    "over " * (matrix is None) + f"{seconds / ours[1]:.0f}",
-                ]
-            )
-    headers = [
-        "world",
-        *(f"{width} variables (s)" for width in widths),
-        "most times the clean table",
-        "DCI / diffsep at 50",
-    ]
-    print_table(f"Time. DCI is stopped after {timeout} s", headers, rows)
 
 
 if __name__ == "__main__":

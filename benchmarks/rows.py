@@ -1,41 +1,17 @@
-"""The default method on rows as they come: simulated worlds, their cost, and real tables with no change."""
+"""The default method on rows as they come: simulated worlds, and real tables with no change."""
 
 import itertools
-import time
 
 import numpy as np
 import pandas as pd
 
 import diffsep as ds
-from benchmarks.guided import pairs
+from benchmarks.dci import Dci
 from benchmarks.guided_real import COLOURS, CORE, halves, real_tables, wide_tables
 from benchmarks.harness import parse_options, print_table
 from benchmarks.incidents import FAULT_FREE_ROWS
-from benchmarks.problems import skeleton_f1
+from benchmarks.rivals import DCI_SEEDS, accuracy, dci_f1
 from benchmarks.row_worlds import ROW_CASES
-from benchmarks.worlds import draw, plain
-
-
-def accuracy(seeds):
-    for name, case in ROW_CASES.items():
-        scores = [skeleton_f1(pairs(ds.discover(*found[:2])), found.truth) for found in map(case, seeds)]
-        fired = [bool(ds.discover(*case(seed, null=True)[:2]).evidence) for seed in seeds]
-        yield name, float(np.mean(scores)), f"{np.mean(fired):.0%}"
-
-
-def processor_time(found):
-    started = time.process_time()
-    ds.discover(found.first, found.second)
-    return time.process_time() - started
-
-
-def costs(seed, widths):
-    ds.discover(*draw(plain, seed)[:2])  # compiles
-    clean = [min(processor_time(draw(plain, seed, variables=width)) for _ in range(2)) for width in widths]
-    for name, case in ROW_CASES.items():
-        if name != "series":  # wide ones are seldom stationary, and "autocorrelated" has as many lags
-            times = [processor_time(case(seed, variables=width)) for width in widths]
-            yield name, *(own / base for own, base in zip(times, clean, strict=True))
 
 
 def fault_free_pairs(folder):
@@ -85,10 +61,12 @@ def unchanged(folder, seed, repeats):
 
 def run(options):
     seeds = range(options.seed, options.seed + (3 if options.quick else 30))
-    print_table("Rows as they come", ["World", "F1", "Null runs with an edge"], accuracy(seeds))
-    widths = [30] if options.quick else [30, 300]
-    headers = ["World", *(f"{width} variables" for width in widths)]
-    print_table("Processor time, as a multiple of a clean table's", headers, costs(options.seed, widths))
+    with Dci() as peer:
+        rows = (
+            [name, *accuracy(case, seeds)[:2], dci_f1(peer, case, seeds[:DCI_SEEDS])]
+            for name, case in ROW_CASES.items()
+        )
+        print_table("Rows as they come", ["World", "F1", "Null runs with an edge", "DCI's F1"], rows)
     if options.data:
         headers = ["Comparison", "Runs", "Edges", "Runs with an edge", "Runs with a mechanism"]
         rows = unchanged(options.data, options.seed, 3 if options.quick else 100)
