@@ -14,7 +14,7 @@ from benchmarks.problems import skeleton_f1
 from benchmarks.rivals import CASES
 from benchmarks.row_worlds import ROW_CASES
 from benchmarks.rows import fault_free_pairs
-from diffsep.constants.guided import GUIDED
+from diffsep.constants import guided
 from diffsep.parallel import distribute
 
 # The worlds that each step's constants could matter in.
@@ -40,27 +40,30 @@ def ranking_scores(data):
 
 
 def measured_with(step, measure, change):
-    with mock.patch.dict(vars(getattr(GUIDED, step)), change):
+    # Through the module, since a worker would be sent a copy of the record itself.
+    with mock.patch.dict(vars(getattr(guided.GUIDED, step)), change):
         return measure()
 
 
-def _scaled(value, factor):
+def _scaled(name, value, factor):
+    if name.endswith("_share"):  # which must stay below 1
+        return min(value * factor, (1 + value) / 2)
     if isinstance(value, tuple):
         return tuple(each * factor for each in value)
     return max(1, round(value * factor)) if isinstance(value, int) else value * factor
 
 
 def vary(step, measure, title):
-    record = getattr(GUIDED, step)
+    record = getattr(guided.GUIDED, step)
     names = [field.name for field in dataclasses.fields(record) if "fitted" in field.type.__metadata__]
-    changes = [{name: _scaled(getattr(record, name), factor)} for name in names for factor in (0.5, 2)]
+    changes = [{name: _scaled(name, getattr(record, name), factor)} for name in names for factor in (0.5, 2)]
     usual, *scaled = distribute(partial(measured_with, step, measure), [{}, *changes], jobs=-1)
     rows = [[name, *scaled[2 * k : 2 * k + 2]] for k, name in enumerate(names)]
     print_table(f"{step}: {title}. As released: {usual}", ["constant", "halved", "doubled"], rows)
 
 
 def run(options):
-    seeds = range(options.seed, options.seed + (1 if options.quick else 8))
+    seeds = range(options.seed, options.seed + (1 if options.quick else 6))
     for step, worlds in WORLDS.items():
         vary(step, partial(edge_scores, worlds, seeds), f"F1 and arrows in {len(worlds) * len(seeds)} runs")
     if options.data and not options.quick:
