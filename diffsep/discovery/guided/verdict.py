@@ -42,25 +42,28 @@ class Verdict:
 
         if not has_changes:
             plain.search.challenge_noises()
-        self._is_open = has_changes or plain.hypothesis.has_nuisances
-        self.best = alternation.best(plain) if self._is_open else plain
+            has_changes = plain.hypothesis.has_nuisances
+        self.best = alternation.best(plain) if has_changes else plain
         if self.best.hypothesis.has_nuisances:
             found_late = rescaled_mechanisms(self.best.hypothesis, moments, self.problem)
             self.best = alternation.conclusive(self.best, found_late)
             self.rescaled |= found_late
         hypothesis = self.best.hypothesis
         self.is_parent = hypothesis.states[:, : hypothesis.size] != ABSENT
-        # A changed sensor noise moves the slopes of its children, even where another order had hidden that.
-        for u in np.flatnonzero(IS_CHANGE[hypothesis.own_states[SENSOR]]).tolist():
-            for v in set(np.flatnonzero(self.is_parent[:, u]).tolist()).difference(*self.apparent):
-                self.apparent.append((u, v))
-                self.was_parent[v], self.was_parent[u, v] = self.is_parent[v], False
-        changes = hypothesis.changes() if self._is_open else []
+        self._add_apparent_changes_of_sensors()
+        changes = hypothesis.changes() if has_changes else []
         self.changes = [edge for edge in changes if self.rescaled.keys().isdisjoint(edge)]
         for v, causes in self.rescaled.items():
             self.is_parent[v] = self.is_parent[:, v] = False
             self.is_parent[v, causes] = True
             self.changes += [(u, v) for u in causes]
+
+    def _add_apparent_changes_of_sensors(self) -> None:
+        """A changed sensor noise moves the slopes of its children, even where another order hid that."""
+        for u in np.flatnonzero(IS_CHANGE[self.best.hypothesis.own_states[SENSOR]]).tolist():
+            for v in set(np.flatnonzero(self.is_parent[:, u]).tolist()).difference(*self.apparent):
+                self.apparent.append((u, v))
+                self.was_parent[v], self.was_parent[u, v] = self.is_parent[v], False
 
     @property
     def is_rugged(self) -> bool:

@@ -23,25 +23,21 @@ Parents = Sequence[Sequence[int]]
 
 def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha: float) -> Screen:
     """The dispersion is the median ratio of the suspects' robust variances to their classical ones."""
-    tests, p_values, ratios, curves = SlopeTests(samples), {}, [], {}
+    tests, p_values, ratios, curves = SlopeTests(samples), [], [], {}
     for v in dict.fromkeys(v for _, v in suspects):
-        own = parents[v]
+        own, known = parents[v], len(ratios)
         for u, robust, classical in zip(own, tests.contrasts(v, own), tests.classical(v, own), strict=True):
-            if (u, v) in suspects and np.isfinite(robust.error):
-                p_values[u, v] = robust.p_value
+            if (u, v) in suspects and np.isfinite(robust.error):  # gaps can leave too few rows
+                p_values.append(robust.p_value)
                 ratios.append((robust.error / classical.error) ** 2)
-        if (
-            any(child == v for _, child in p_values)
-            and (curve := tests.curve(v, own, plain=False))
-            and curve.is_bent
-        ):
+        if len(ratios) > known and (curve := tests.curve(v, own, plain=False)) and curve.is_bent:
             curves[v] = curve
     moments, width = samples.moments, len(samples.variables)
     if curves:
         moments = _straightened(samples, parents, curves)
     if ratios and np.median(ratios) > GUIDED.confirm.least_dispersion:
         moments = moments._replace(dispersion=float(np.median(ratios)))
-    confirms = np.any(benjamini_hochberg(list(p_values.values()), width * (width - 1)) <= alpha)
+    confirms = np.any(benjamini_hochberg(p_values, width * (width - 1)) <= alpha)
     return Screen(bool(confirms), moments, [arrow for arrow in suspects if arrow[1] in curves])
 
 
