@@ -12,7 +12,7 @@ class Rank:
     # This share of the change is allowed on top.
     scale_slack: Fitted[float] = 0.1
     # The edges put variables in the ranking too, so its own tests get only this share of alpha.
-    alpha_share: Fitted[float] = 0.25
+    alpha_share: Fitted[float] = 0.1
     # The share for a series, whose slow swings the errors allow for only roughly.
     series_alpha_share: Fitted[float] = 0.025
     # A column that merely wanders may drift by this share of its level between two recordings.
