@@ -162,6 +162,7 @@ def test_light_tunnel_ranges(real_data, experiment):
     graph = light_tunnel(real_data, experiment, CORE)
     assert not graph.evidence
     assert graph.mechanisms[0].variable == experiment.partition("_")[0]
+    assert not light_tunnel(real_data, experiment, PHYSICAL).evidence
 
 
 @pytest.mark.slow

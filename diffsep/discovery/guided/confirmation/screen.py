@@ -14,7 +14,7 @@ from diffsep.discovery.guided.confirmation.curvature import Curve
 from diffsep.discovery.guided.confirmation.slopes import SlopeTests
 from diffsep.discovery.guided.explanation import Screen
 from diffsep.discovery.guided.order.structure import Arrow
-from diffsep.regression.least_squares import Moments, regress
+from diffsep.regression.least_squares import Moments, inverse, regress
 from diffsep.regression.multiplicity import benjamini_hochberg
 from diffsep.samples.samples import Samples
 
@@ -30,7 +30,8 @@ def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha:
             if (u, v) in suspects and np.isfinite(robust.error):  # gaps can leave too few rows
                 p_values.append(robust.p_value)
                 ratios.append((robust.error / classical.error) ** 2)
-        if len(ratios) > known and (curve := tests.curve(v, own, plain=False)) and curve.is_bent:
+        is_testable = len(ratios) > known and _overlap(samples.moments, list(own))
+        if is_testable and (curve := tests.curve(v, own, plain=False)) and curve.is_bent:
             curves[v] = curve
     moments, width = samples.moments, len(samples.variables)
     if curves:
@@ -39,6 +40,13 @@ def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha:
         moments = moments._replace(dispersion=float(np.median(ratios)))
     confirms = np.any(benjamini_hochberg(p_values, width * (width - 1)) <= alpha)
     return Screen(bool(confirms), moments, [arrow for arrow in suspects if arrow[1] in curves])
+
+
+def _overlap(moments: Moments, columns: list[int]) -> bool:
+    """Whether the tables share much of their range. Across a gap, a curve could take up a wrong order too."""
+    shift = moments.means[1, columns] - moments.means[0, columns]
+    within = moments.covariances.mean(axis=0)[np.ix_(columns, columns)]
+    return bool(shift @ inverse(within) @ shift < GUIDED.confirm.farthest_shift**2)
 
 
 def _straightened(samples: Samples, parents: Parents, curves: Mapping[int, Curve]) -> Moments:
