@@ -23,7 +23,8 @@ Parents = Sequence[Sequence[int]]
 
 def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha: float) -> Screen:
     """The dispersion is the median ratio of the suspects' robust variances to their classical ones."""
-    tests, p_values, ratios, curves = SlopeTests(samples), [], [], {}
+    tests, p_values, curves = SlopeTests(samples), [], {}
+    ratios: list[float] = []
     for v in dict.fromkeys(v for _, v in suspects):
         own, known = parents[v], len(ratios)
         for u, robust, classical in zip(own, tests.contrasts(v, own), tests.classical(v, own), strict=True):
