@@ -39,6 +39,15 @@ def test_the_overview(result):
     assert re.search(r"W -> Y 2 \w+ in 2 dose 2, dose 10", text)
 
 
+def test_the_overview_says_what_was_done_to_only_some_conditions():
+    rows = ds.Model.parse("X -> Y; W -> Y").sample(2000, seed=0)[0]
+    control, calm, first, second = (rows[start : start + 500] for start in range(0, 2000, 500))
+    smooth = {"slow": first.ewm(alpha=0.3).mean(), "slower": second.ewm(alpha=0.1).mean()}
+    text = " ".join(str(ds.survey(control, {"calm": calm, **smooth})).split())
+    assert re.search(r"slow: The rows are a series .* use --lags 0 .* Likewise in slower\.", text)
+    assert "calm: " not in text
+
+
 def test_the_long_tables_hold_each_graphs_rows(result, tmp_path):
     result.save(tmp_path / "edges.csv")
     result.save(tmp_path / "mechanisms.csv")

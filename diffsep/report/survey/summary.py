@@ -1,10 +1,11 @@
 """A survey's overview as sentences and tables of text. The terminal and the page both lay these out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from diffsep.discovery.result import DifferenceGraph
 from diffsep.discovery.survey.result import Recurrence, Survey
-from diffsep.errors import counted
+from diffsep.errors import counted, listing
 from diffsep.notices import Notice
 from diffsep.report.graph import wording
 from diffsep.report.graph.summary import TREATMENTS, Style, rest
@@ -127,9 +128,9 @@ def _recurring(survey: Survey, style: Style) -> Section:
 
 
 def _treatments(survey: Survey, style: Style) -> Section:
-    """What was done to all conditions, and which of them have a caveat of their own."""
+    """What was done to all conditions or to some, and which of them have a caveat of their own."""
     common = common_notices(survey)
-    notes = [notice.message for notice in common]
+    notes = [*(notice.message for notice in common), *_own_treatments(survey, common)]
     caveats = [
         f"{name}: {notice.message}"
         for name, graph in survey.items()
@@ -138,3 +139,15 @@ def _treatments(survey: Survey, style: Style) -> Section:
     ]
     few = style._replace(most_rows=style.most_names)
     return Section(TREATMENTS, {}, notes + caveats[: few.most_rows] + rest(caveats, few, "notices"))
+
+
+def _own_treatments(survey: Survey, common: list[Notice]) -> Iterator[str]:
+    """A line for each kind of treatment whose details differ, in the words of the first condition."""
+    by_kind: dict[str, dict[str, Notice]] = defaultdict(dict)
+    for name, graph in survey.items():
+        for notice in wording.treatments(graph):
+            if notice not in common and notice.kind not in ("survey", "reference"):
+                by_kind[notice.kind].setdefault(name, notice)
+    for notices in by_kind.values():
+        first, *others = notices
+        yield f"{first}: {notices[first].message}" + f" Likewise in {listing(others)}." * bool(others)
