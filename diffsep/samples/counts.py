@@ -25,29 +25,39 @@ _DEPTHS = 100
 
 
 def count_columns(samples: Samples) -> Flags:
-    """The columns of whole numbers as skewed and varied as a Poisson's, if they are most of the table."""
-    width = len(samples.variables)
+    """The columns of counts, if the table is one of counts.
+
+    Ages, prices and blood pressures can be as whole and as skewed, but share no depth and have no noise of
+    counting. Unlike them, counts fill the table, and either reach down to almost nothing or are very many.
+    """
+    width, limits = len(samples.variables), GUIDED.prepare
     none = np.zeros(width, dtype=bool)
     if samples.rows is None or "transform" in samples.options:
         return none
     whole = np.all([_is_whole(rows[:100]) for rows in samples.rows], axis=0)
-    if 2 * whole.sum() <= width:
+    if whole.sum() < limits.share_of_counts * width:
         return none
     whole &= np.all([_is_whole(rows) for rows in samples.rows], axis=0)
-    like = []
-    for rows in samples.rows:
-        rows = filled(probe_rows(rows, range(width)))
-        mean, variance = rows.mean(axis=0), rows.var(axis=0)
-        third = np.mean((rows - mean) ** 3, axis=0)
-        # A Poisson has variance = mean and third moment = variance² / mean. Mixing raises both.
-        slack = GUIDED.prepare.count_slack
-        like.append(
-            (variance >= slack * mean) & (third * mean >= slack * variance**2) & (rows.max(axis=0) > 1)
-        )
-    counts = whole & np.any(like, axis=0) & [name not in samples.categories for name in samples.variables]
-    if counts.sum() < GUIDED.prepare.fewest_counts or 2 * counts.sum() <= width:
-        return none
-    return np.asarray(counts)
+    tables = [filled(probe_rows(rows, range(width))) for rows in samples.rows]
+    has_levels = ~whole | np.any([rows.max(axis=0) > 1 for rows in tables], axis=0)
+    has_levels &= [name not in samples.categories for name in samples.variables]
+    counts = whole & has_levels & np.any([_is_like_a_poisson(rows) for rows in tables], axis=0)
+    is_scarce = np.any([rows.min(axis=0) <= limits.scarce_count for rows in tables], axis=0)
+    telling = counts if counts.sum() >= limits.many_counts else counts & is_scarce
+    return (
+        counts
+        if telling.sum() >= max(limits.fewest_counts, limits.share_of_counts * has_levels.sum())
+        else none
+    )
+
+
+def _is_like_a_poisson(rows: Floats) -> Flags:
+    """A Poisson has variance = mean and third moment = variance² / mean. Mixing raises both."""
+    mean, variance, slack = rows.mean(axis=0), rows.var(axis=0), GUIDED.prepare.count_slack
+    third = np.mean((rows - mean) ** 3, axis=0)
+    return np.asarray(
+        (variance >= slack * mean) & (third * mean >= slack * variance**2) & (rows.max(axis=0) > 1)
+    )
 
 
 def _is_whole(rows: Floats) -> Flags:

@@ -69,6 +69,7 @@ def _innovations(samples: Samples) -> tuple[Samples, Floats]:
                 summary=left[side] / np.outer(units[side], units[side]),
                 steps=own.steps,
                 groups=own.groups,
+                errors=None if own.errors is None else weights.T @ own.errors @ weights,
                 worth=own.worth * spare[side],
             )
         )
