@@ -12,6 +12,7 @@ import numpy as np
 from diffsep.arrays import Floats
 
 RIDGE = 1e-13
+_LEAST_VARIANCE = 1e-9
 _BATCH = 128
 
 
@@ -50,6 +51,12 @@ def inverse(gram: Floats) -> Floats:
     diagonal = np.einsum("...kk->...k", ridged)
     diagonal[...] = np.where(diagonal > 0, diagonal * (1 + RIDGE), 1)
     return np.asarray(np.linalg.inv(ridged))
+
+
+def definite(covariance: Floats) -> Floats:
+    """Of standardised variables, with some variance in each direction that rounding left none or less."""
+    values, axes = np.linalg.eigh(covariance)
+    return np.asarray(axes * np.maximum(values, _LEAST_VARIANCE)[..., None, :] @ axes.mT)
 
 
 def partial_out(covariance: Floats, given: Sequence[int]) -> tuple[Floats, Floats]:

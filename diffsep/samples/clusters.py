@@ -8,6 +8,7 @@ from diffsep.arrays import Floats, Indices
 from diffsep.constants.guided import GUIDED
 from diffsep.notices import Notice
 from diffsep.regression.dependence import group_sums
+from diffsep.regression.least_squares import inverse
 from diffsep.samples.probing import standardised
 from diffsep.samples.samples import Environment, Samples
 
@@ -28,7 +29,7 @@ def with_clusters_weighed(samples: Samples) -> Samples:
     pairs = list(zip(samples.environments, numbered, strict=True))
     if all(groups.max() + 1 == own.n for own, groups in pairs):
         return samples.having(replace(own, groups=None) for own in samples.environments)
-    shares = [np.median(_shared(own.cells, groups)) for own, groups in pairs]
+    shares = [np.median(_shared(_noises(own.cells, groups), groups)) for own, groups in pairs]
     share = float(np.clip(np.mean(shares), 0, GUIDED.prepare.most_shared))
     centre = np.mean([own.cells.mean(axis=0) for own in samples.environments], axis=0)
     counts = [int(groups.max()) + 1 for groups in numbered]
@@ -65,6 +66,19 @@ def _weighed(own: Environment, groups: Indices, kept: Floats, centre: Floats, le
     effect = 1 + (sizes.mean() - 1) * np.mean(_shared(rows, groups) ** 2)
     mixed = own.mixed(rows, float(np.mean(1 - (1 - kept**2) / sizes)))
     return replace(mixed, groups=groups, worth=own.worth / effect)
+
+
+def _noises(rows: Floats, groups: Indices) -> Floats:
+    """What the other columns leave of each one that varies within groups.
+
+    The weights should suit the noises. A trait of the groups, such as a subject's age, would pull them
+    towards the comparisons within groups, which say nothing of its effects.
+    """
+    noises = standardised(rows)
+    varies = within_groups(noises, groups).std(axis=0) > 1e-9
+    if len(rows) > GUIDED.explain.rows_per_parent * rows.shape[1]:
+        noises = noises @ inverse(noises.T @ noises)
+    return noises[:, varies] if varies.any() else noises
 
 
 def _shared(rows: Floats, groups: Indices) -> Floats:

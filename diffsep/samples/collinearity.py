@@ -23,6 +23,7 @@ _EXACT = 1e-12  # a covariance matrix cannot resolve less
 _SUSPECT = 2e-3  # whole numbers on a short scale are coarse by nature, so above this nothing is rounding
 
 _SLACK = 3.0  # residual variance over that of the rounding
+_ALIKE = 10.0  # a residual variance this many times another table's is no change of kind
 _PROBE_ROWS = 2000
 _SPARE_ROWS = 10  # with fewer rows than columns plus this, only pairs are looked at
 _MOST_COLUMNS = 2000  # and so with more columns than this
@@ -46,7 +47,7 @@ def without_related(samples: Samples) -> Samples:
         for relation in _relations(own, [k for k, name in enumerate(names) if name not in skipped]):
             members = [names[k] for k in relation]
             other = environments[1 - side]
-            if fixed.keys().isdisjoint(members) and _holds_in(other, relation):
+            if _holds_in(other, relation, own):
                 gone.add(members[-1])
                 found[""].append(members)
             elif next(_relations(own, relation), None):  # also in the rows where other columns are wild
@@ -62,8 +63,11 @@ def without_related(samples: Samples) -> Samples:
     )
 
 
-def _holds_in(environment: Environment, relation: list[int]) -> bool:
-    """Whether the other table has this relation too, but for as few rows as chance could put there."""
+def _holds_in(environment: Environment, relation: list[int], found_in: Environment) -> bool:
+    """Whether the other table has this relation about as closely, or but for rows that chance put there."""
+    closeness = min(_unexplained(found_in, relation), _SUSPECT)
+    if _unexplained(environment, relation) <= _EXACT + _ALIKE * closeness:
+        return True
     if next(_relations(environment, relation), None):
         return True
     if environment.rows is None:
@@ -75,6 +79,19 @@ def _holds_in(environment: Environment, relation: list[int]) -> bool:
         left = rows[:, -1] - rows[:, :-1] @ slopes
         kept = rows[np.argsort(abs(left - np.median(left)))[:-_EXCEPTIONS]]
     return bool(_relations_in_rows(kept))
+
+
+def _unexplained(environment: Environment, relation: list[int]) -> float:
+    """The share of the last member's variance that the others leave."""
+    if environment.rows is None:
+        covariance = environment.covariance[np.ix_(relation, relation)]
+    else:
+        rows = environment.rows[:, relation]
+        rows = rows[~np.isnan(rows).any(axis=1)]
+        if not _can_invert(*rows.shape):
+            return 1.0
+        covariance = np.cov(rows.T)
+    return float(partial_out(_correlation(covariance), range(len(relation) - 1))[1][-1, -1])
 
 
 def _notice(label: str, relations: list[list[str]]) -> Notice:

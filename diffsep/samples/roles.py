@@ -66,7 +66,13 @@ def take_roles(variables: Variables, options: TableOptions, *, adjusts: bool) ->
         roles.groups = [_groups(codes) for codes in category_codes(columns)[0]]
     for name in options.get("adjust") or ():
         found, columns = finder.take(name)
-        roles.covariates[found] = _covariate(finder.numbers(found), columns)
+        try:
+            numbers = finder.numbers(found)
+        except TableError:  # a few levels, such as 1, 2 and 3+, need not all be numbers
+            if len(category_codes(columns)[1]) > GUIDED.prepare.few_levels:
+                raise
+            numbers = None
+        roles.covariates[found] = _covariate(numbers, columns)
     _find_time(roles, finder)
     if roles.cluster is None:
         _find_subjects(roles, finder, adjusts)

@@ -160,8 +160,8 @@ def numbers_in(table: Table, position: int, decimal: str | None) -> Floats | Non
         raise fault(
             plain[0],
             "is not a number, in a column of numbers. Mend the cell, name it with "
-            f"{option('missing')} if it stands for a missing value, or leave the column out with "
-            f"{option('exclude')}.",
+            f"{option('missing')} if it stands for a missing value, name the column with {option('adjust')} "
+            f"if it holds a few categories, or leave it out with {option('exclude')}.",
         )
     if mark is None and (doubtful := _ambiguous(cells)) is not None:
         raise fault(

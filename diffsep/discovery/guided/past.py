@@ -15,9 +15,9 @@ from diffsep.discovery.guided.explanation import Explanation, Screening, explain
 from diffsep.discovery.guided.order.structure import Arrow
 from diffsep.discovery.guided.rivals.wide import is_standardised
 from diffsep.discovery.knowledge import Knowledge
-from diffsep.regression.least_squares import Moments, inverse, partial_out, regress
+from diffsep.regression.least_squares import Moments, definite, inverse, partial_out, regress
 from diffsep.samples.correction import Correction
-from diffsep.samples.samples import Environment, Samples
+from diffsep.samples.samples import Environment, Samples, bearable
 
 _NEGLIGIBLE = 1e-9
 
@@ -53,7 +53,7 @@ def _innovations(samples: Samples) -> tuple[Samples, Floats]:
     width, moments = len(samples.variables) - len(samples.exogenous), samples.moments
     slopes, left = partial_out(moments.covariances, range(width, len(samples.variables)))
     spare = 1 - len(samples.exogenous) / moments.sizes
-    left = left[:, :width, :width] / spare[:, None, None] + _NEGLIGIBLE * np.eye(width)
+    left = definite(left[:, :width, :width] / spare[:, None, None])  # the past may determine a column
     units = np.ones((2, width))
     if is_standardised(samples):  # their units are unknown, and must stay so
         units = np.sqrt(left.diagonal(axis1=1, axis2=2))
@@ -61,6 +61,7 @@ def _innovations(samples: Samples) -> tuple[Samples, Floats]:
     for side, own in enumerate(samples.environments):
         weights = np.vstack([np.eye(width), -slopes[side, :, :width]]) / moments.scale[:, None] / units[side]
         rows = own.cells @ weights
+        errors = None if own.errors is None else bearable(np.cov(own.cells.T), own.errors)
         environments.append(
             Environment(
                 own.label,
@@ -69,7 +70,7 @@ def _innovations(samples: Samples) -> tuple[Samples, Floats]:
                 summary=left[side] / np.outer(units[side], units[side]),
                 steps=own.steps,
                 groups=own.groups,
-                errors=None if own.errors is None else weights.T @ own.errors @ weights,
+                errors=None if errors is None else weights.T @ errors @ weights,
                 worth=own.worth * spare[side],
             )
         )

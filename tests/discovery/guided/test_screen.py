@@ -67,3 +67,9 @@ def test_threads_change_no_byte(monkeypatch):
         monkeypatch.setattr(neighbourhood, "_ROWS_FOR_THREADS", rows)
         results.append(ds.guided(*tables).to_json())
     assert results[0] == results[1]
+
+
+def test_a_clear_change_is_not_charged_for_the_heavy_tails_of_others():
+    tables = chain(lambda a: a / 2, spread=abs)
+    tables[1]["C"] += 0.3 * tables[1].B
+    assert screen(read_samples(*tables), CHAIN, [(0, 1), (1, 2)], 0.05).moments.dispersion == 1

@@ -14,7 +14,7 @@ from diffsep.discovery.guided.confirmation.curvature import Curve
 from diffsep.discovery.guided.confirmation.slopes import SlopeTests
 from diffsep.discovery.guided.explanation import Screen
 from diffsep.discovery.guided.order.structure import Arrow
-from diffsep.regression.least_squares import Moments, inverse, regress
+from diffsep.regression.least_squares import Moments, definite, inverse, regress
 from diffsep.regression.multiplicity import benjamini_hochberg
 from diffsep.samples.samples import Samples
 
@@ -22,7 +22,6 @@ Parents = Sequence[Sequence[int]]
 
 
 def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha: float) -> Screen:
-    """The dispersion is the median ratio of the suspects' robust variances to their classical ones."""
     tests, p_values, curves = SlopeTests(samples), [], {}
     ratios: list[float] = []
     for v in dict.fromkeys(v for _, v in suspects):
@@ -37,10 +36,19 @@ def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha:
     moments, width = samples.moments, len(samples.variables)
     if curves:
         moments = _straightened(samples, parents, curves)
-    if ratios and np.median(ratios) > GUIDED.confirm.least_dispersion:
-        moments = moments._replace(dispersion=float(np.median(ratios)))
-    confirms = np.any(benjamini_hochberg(p_values, width * (width - 1)) <= alpha)
-    return Screen(bool(confirms), moments, [arrow for arrow in suspects if arrow[1] in curves])
+    adjusted = benjamini_hochberg(p_values, width * (width - 1))
+    if ratios and (dispersion := _dispersion(np.array(ratios), adjusted)) > GUIDED.confirm.least_dispersion:
+        moments = moments._replace(dispersion=min(dispersion, float(moments.sizes.min())))
+    return Screen(bool(np.any(adjusted <= alpha)), moments, [edge for edge in suspects if edge[1] in curves])
+
+
+def _dispersion(ratios: Floats, p_values: Floats) -> float:
+    """The median ratio of the suspects' robust variances to their classical ones.
+
+    Heavy tails make suspects by chance. Theirs must not price out a clear change among well-behaved columns.
+    """
+    clear = ratios[p_values <= GUIDED.confirm.clear_level]
+    return float(min(np.median(ratios), np.median(clear) if len(clear) else np.inf))
 
 
 def _overlap(moments: Moments, columns: list[int]) -> bool:
@@ -62,7 +70,8 @@ def _straightened(samples: Samples, parents: Parents, curves: Mapping[int, Curve
     passed_on = np.linalg.solve(mixing, np.eye(width)[None, :, list(curves)])
     without = np.concatenate([np.tile(np.eye(width), (2, 1, 1)), -passed_on], axis=2)
     return samples.moments._replace(
-        covariances=without @ joint.covariances @ without.mT, means=(without @ joint.means[..., None])[..., 0]
+        covariances=definite(without @ joint.covariances @ without.mT),
+        means=(without @ joint.means[..., None])[..., 0],
     )
 
 

@@ -202,7 +202,7 @@ def _widening(influence: Floats, block: _Block) -> tuple[Floats, Floats]:
 
 
 def _centred(block: Floats) -> Floats:
-    block -= block.mean(axis=1, keepdims=True)
+    block -= block.sum(axis=1, keepdims=True) / max(1, block.shape[1])  # gaps can leave no row
     return block
 
 

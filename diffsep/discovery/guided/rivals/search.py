@@ -227,7 +227,7 @@ class RivalSearch:
             ):
                 winner = fit
         self._adopt(local, winner)
-        if winner is best:
+        if winner is best and self.problem.work.left >= 0:  # or else some rivals were not pursued
             null = np.inf if tried or not fits else fits[0].cost - GUIDED.explain.least_gain
             described = (
                 _described(local, best, fit, is_better=fit.cost < null and not tried) for fit in fits
@@ -265,7 +265,7 @@ class RivalSearch:
         kept: Collection[int] = (),
     ) -> Iterator[Fit]:
         """Ever better fits, each with one more edge at the `near` rows turned round."""
-        while fit.cost < hopeless:
+        while fit.cost < hopeless and self.problem.work.left >= 0:
             turned = (Start(each, list(kept)) for each in reversals(local, fit, near))
             better = min(local.each_polished(turned, unchanged, fit.cost), key=_cost, default=fit)
             if better.cost > fit.cost - GUIDED.explain.least_gain:
