@@ -99,5 +99,5 @@ class Prepare:
     # The least variance of a log rate, and the most of any direction's variance that counting may explain.
     least_rate_variance: Conventional[float] = 0.01
     most_error_share: Fitted[float] = 0.85
-    # More pairs of columns than this must agree on the depth's variance.
+    # More pairs of columns than this must be unrelated once the depth is out.
     depth_pairs: Conventional[float] = 2.0

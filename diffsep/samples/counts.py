@@ -15,13 +15,13 @@ from diffsep.constants.guided import GUIDED
 from diffsep.errors import listing
 from diffsep.notices import Notice
 from diffsep.regression.least_squares import inverse
-from diffsep.samples.probing import filled, probe_places, probe_rows
+from diffsep.samples.depth import depth_weights
+from diffsep.samples.probing import filled, probe_rows
 from diffsep.samples.samples import Environment, Samples, bearable
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 _NEWTON_STEPS = 6
-_DEPTHS = 100
 
 
 def count_columns(samples: Samples) -> Flags:
@@ -66,14 +66,19 @@ def _is_whole(rows: Floats) -> Flags:
 
 def as_log_rates(samples: Samples, counts: Flags) -> Samples:
     """Replace these columns by scores of their log rates, with the rows' depths taken out."""
-    environments = []
-    for side, own in enumerate(samples.environments):
-        varying = counts & [samples.fixed.get(name) != side + 1 for name in samples.variables]
-        environments.append(_scored(own, varying, counts))
-    both = counts & [name not in samples.fixed for name in samples.variables]
-    if both.any():  # most rates stay as they were, so their median shift is the depth's
-        first, second = (filled(own.cells[:, both]).mean(axis=0) for own in environments)
-        environments[1].cells[:, counts] -= np.median(second - first)
+    varying = [counts & [samples.fixed.get(name) != side for name in samples.variables] for side in (1, 2)]
+    pairs = list(zip(samples.environments, varying, strict=True))
+    tables, errors = zip(*(_scored(own.cells, marked, counts) for own, marked in pairs), strict=True)
+    if (both := varying[0] & varying[1]).any():
+        covariances = list(map(_covariance, tables))
+        depths = depth_weights(covariances, list(map(bearable, covariances, errors)), samples.sizes, both)
+        for rows, marked, weights in zip(tables, varying, depths, strict=True):
+            full = filled(rows)
+            rows[:, marked] -= ((full - full.mean(axis=0)) @ weights)[:, None]
+        # Most rates stay as they were, so their median shift is the depth's.
+        first, second = (filled(rows[:, both]).mean(axis=0) for rows in tables)
+        tables[1][:, counts] -= np.median(second - first)
+    environments = map(_with_errors, samples.environments, tables, errors, varying)
     names = samples.named(counts)
     message = (
         f"Modelled as counts, with a depth for each row: {listing(names)}. Slopes are between log rates. To "
@@ -84,38 +89,34 @@ def as_log_rates(samples: Samples, counts: Flags) -> Samples:
     )
 
 
-def _scored(environment: Environment, varying: Flags, counts: Flags) -> Environment:
-    rows, columns = environment.cells.copy(order="F"), np.flatnonzero(varying)
-    width = rows.shape[1]
+def _scored(cells: Floats, varying: Flags, counts: Flags) -> tuple[Floats, Floats]:
+    """The rows with scores in the place of the counts, and the covariance of the scores' errors."""
+    rows, columns = cells.copy(order="F"), np.flatnonzero(varying)
     rows[:, counts & ~varying] = np.log(rows[:, counts & ~varying] + 0.5)
-    if not len(columns):
+    errors = np.zeros((len(counts), len(counts)))
+    if len(columns):
+        variances, bends = _score(rows, columns)
+        covariance, block = _covariance(rows), np.ix_(columns, columns)
+        # A score is slightly curved in its log rate, so the errors of two related columns are related.
+        squares = np.minimum(covariance[block] ** 2, np.outer(variances, variances))
+        errors[block] = np.outer(bends, bends) * squares / 2
+        errors[columns, columns] = np.maximum(np.diag(covariance)[columns] - variances, 0)
+    return rows, errors
+
+
+def _with_errors(environment: Environment, rows: Floats, errors: Floats, varying: Flags) -> Environment:
+    if not varying.any():
         return replace(environment, rows=rows)
-    variances, bends = _score(rows, columns)
     covariance = _covariance(rows)
-    errors = np.zeros((width, width))
-    block = np.ix_(columns, columns)
-    # A score is slightly curved in its log rate, so the errors of two related columns are related.
-    errors[block] = (
-        np.outer(bends, bends) * np.minimum(covariance[block] ** 2, np.outer(variances, variances)) / 2
-    )
-    errors[columns, columns] = np.maximum(np.diag(covariance)[columns] - variances, 0)
-    # Without a ridge, many columns would predict each other, and the depth, too well by chance.
-    ridge = np.diag(np.diag(covariance)) * width / len(rows)
-    steady = covariance + ridge
-    depth = _depth_variance(steady, bearable(steady, errors), varying, len(rows))
-    # Taking out this multiple of a row's weighted sum lowers every covariance by the depth's variance.
-    weights = inverse(steady) @ varying
-    total = float(weights @ varying)
-    amount = (1 - np.sqrt(max(0.0, 1 - depth * total))) / total
-    full = filled(rows)
-    rows[:, columns] -= amount * ((full - full.mean(axis=0)) @ weights)[:, None]
-    covariance = _covariance(rows)
+    # Without a ridge, many columns would predict each other too well by chance.
+    ridge = np.diag(np.diag(covariance)) * len(varying) / len(rows)
     # The share of what is new in a score that is signal. A slope's information falls with that of its two
     # ends, and again with that of what it is adjusted for.
-    reliability = 1 - np.diag(errors)[columns] * np.diag(inverse(covariance + ridge))[columns]
-    errors = bearable(covariance, errors)
+    reliability = 1 - np.diag(errors)[varying] * np.diag(inverse(covariance + ridge))[varying]
     worth = float(np.clip(np.mean(reliability), 0.01, 1)) ** 3
-    return replace(environment, rows=rows, errors=errors, worth=environment.worth * worth)
+    return replace(
+        environment, rows=rows, errors=bearable(covariance, errors), worth=environment.worth * worth
+    )
 
 
 def _covariance(rows: Floats) -> Floats:
@@ -174,15 +175,3 @@ def _posterior(counts: Floats, mean: Floats, variance: Floats) -> tuple[Floats, 
     weights = special.softmax(logs + (np.log(_WEIGHTS) + _NODES**2 / 2)[:, None], axis=0)
     shift = np.sum(weights * offsets, axis=0)
     return mode + shift, np.sum(weights * (offsets - shift) ** 2, axis=0)
-
-
-def _depth_variance(covariance: Floats, errors: Floats, counts: Flags, rows: int) -> float:
-    """The commonest covariance between two counts' scores. Most pairs share nothing but the depth."""
-    signal, columns = covariance - errors, np.flatnonzero(counts)
-    pairs = np.transpose(np.triu_indices(len(columns), 1))
-    x, y = columns[pairs[probe_places(len(pairs), GUIDED.prepare.probe_rows)]].T
-    most = GUIDED.prepare.most_error_share / float(counts @ inverse(signal) @ counts)
-    tried = np.linspace(0, most, _DEPTHS)
-    distances = (signal[x, y] - tried[:, None]) / np.sqrt(covariance[x, x] * covariance[y, y] / rows)
-    support = np.exp(-(distances**2) / 2).sum(axis=1)
-    return float(tried[support.argmax()]) if support.max() > GUIDED.prepare.depth_pairs else 0.0

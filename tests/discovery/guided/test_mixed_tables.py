@@ -90,3 +90,16 @@ def test_traits_of_the_subjects_do_not_hide_a_changed_effect_of_one():
     assert skeleton(graph) == TRUTH
     (edge,) = graph.evidence
     assert edge.high - edge.low == pytest.approx(2 * 1.96 * np.sqrt(2 / N), rel=0.25)
+
+
+def test_a_depth_as_variable_as_the_rates_seldom_gives_a_false_edge_among_large_counts():
+    found = []
+    for seed in range(8):
+        rng, tables = np.random.default_rng(seed), []
+        for table, depth in zip(system(seed=seed), (500, 250), strict=True):
+            logs = 0.4 * np.hstack([table, rng.normal(size=(N, 15))]) + 0.3 * rng.normal(size=(N, 1))
+            tables.append(rng.poisson(depth * np.exp(logs)))
+        found += skeleton(ds.guided(*tables))
+    right = found.count({"X1", "X2"})
+    assert right >= 7
+    assert len(found) - right <= 2
