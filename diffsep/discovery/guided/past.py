@@ -38,7 +38,12 @@ def explain_in_time(
     parents = tuple(own for own, _ in chosen)
     moved = [(u, v) for v, (_, own) in enumerate(chosen) for u in own]
     moments = samples.moments._replace(covariances=_without_gains(samples, correction.gains))
-    moved = [edge for edge in moved if _holds_either_way(edge, parents, [*found.suspects, *moved], moments)]
+    changes = [*found.suspects, *moved]
+    moved = [
+        edge
+        for edge in _given_all_the_past(moved, parents, moments)
+        if _holds_either_way(edge, parents, changes, moments)
+    ]
     return found._replace(
         parents=(*parents, *[()] * lags),
         plain_parents=(*(own for own, _ in plain), *[()] * lags),
@@ -144,8 +149,39 @@ def _holds_either_way(
     if not sets:
         return True
     fits = regress(moments, [(child, lagged, *sorted(own)) for own in sets])
-    gaps = abs(fits.slopes[1, :, 0] - fits.slopes[0, :, 0])
-    return bool((gaps > GUIDED.confirm.least_z * np.sqrt(fits.variances[..., 0].sum(axis=0))).all())
+    gaps = fits.slopes[1, :, 0] - fits.slopes[0, :, 0]
+    cost = _cost_of_a_lag(moments.sizes, len(moments.scale) - len(parents))
+    return bool((gaps**2 > cost * fits.variances[..., 0].sum(axis=0)).all())
+
+
+def _given_all_the_past(
+    edges: Sequence[Arrow], parents: Sequence[Sequence[int]], moments: Moments
+) -> Iterator[Arrow]:
+    """The lagged changes that earn their cost with every lagged copy adjusted for.
+
+    A few copies may only stand in for a hidden cause with a memory, such as a daily cycle. How well they do
+    changes with their own mechanisms.
+    """
+    width, covariances = len(parents), moments.covariances
+    precision = inverse(covariances[:, width:, width:])
+    slopes = precision @ covariances[:, width:, :width]
+    left = covariances[:, :width, :width] - covariances[:, :width, width:] @ slopes
+    lags = precision.shape[1]
+    for lagged, child in edges:
+        own, k = np.array([u for u in parents[child] if u < width], dtype=np.intp), lagged - width
+        among = inverse(left[:, own[:, None], own])
+        effects = np.einsum("euv,ev->eu", among, left[:, own, child])
+        direct = slopes[:, k, child] - np.sum(slopes[:, k, own] * effects, axis=1)
+        noises = abs(left[:, child, child] - np.sum(left[:, own, child] * effects, axis=1))
+        spreads = precision[:, k, k] + np.einsum("eu,euv,ev->e", slopes[:, k, own], among, slopes[:, k, own])
+        variance = np.sum(noises * spreads / np.maximum(moments.sizes - lags - len(own) - 1, 1))
+        if (direct[1] - direct[0]) ** 2 > _cost_of_a_lag(moments.sizes, lags) * variance:
+            yield lagged, child
+
+
+def _cost_of_a_lag(sizes: Floats, lags: int) -> float:
+    """The extended BIC's, for choosing one of so many lagged copies."""
+    return math.log(sizes.sum()) + 2 * math.log(lags)
 
 
 def _stepwise(
@@ -153,7 +189,7 @@ def _stepwise(
 ) -> list[int]:
     """The `known` regressors, and then the best column from `first` on, for as long as one earns its cost."""
     spreads, factors = covariances.diagonal(axis1=1, axis2=2), np.empty((2, 0, len(across[0])))
-    cost = math.log(sizes.sum()) + 2 * math.log(len(across[0]) - first)
+    cost = _cost_of_a_lag(sizes, len(across[0]) - first)
     chosen: list[int] = []
     while len(chosen) < max(len(known), sizes.min() // GUIDED.explain.rows_per_parent):
         if len(chosen) < len(known):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import diffsep as ds
+from benchmarks.worlds import draw
 from diffsep.discovery.guided.past import _innovations
 from tests.discovery.guided.test_rows import TRUTH, N, kinds, prepared, remembering, skeleton, system
 
@@ -103,3 +104,13 @@ def test_a_depth_as_variable_as_the_rates_seldom_gives_a_false_edge_among_large_
     right = found.count({"X1", "X2"})
     assert right >= 7
     assert len(found) - right <= 2
+
+
+def test_a_daily_cycle_seldom_gives_an_edge_from_the_past():
+    def seasonal(system):
+        phases = 2 * np.pi * np.arange(system.rows)[:, None] / 24 + system.rng.uniform(0, 6, system.size)
+        return system.tables(system.noises() + np.sin(phases) * system.rng.uniform(0, 2, system.size))
+
+    graphs = [ds.guided(*draw(seasonal, seed)[:2]) for seed in range(10)]
+    assert sum("[t-" in edge.source for graph in graphs for edge in graph.evidence) <= 8
+    assert sum("[t-" not in edge.source for graph in graphs for edge in graph.evidence) >= 35
