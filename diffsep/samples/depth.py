@@ -15,6 +15,7 @@ from diffsep.regression.least_squares import inverse
 from diffsep.samples.probing import probe_places
 
 _SHARES = np.geomspace(1e-3, 1, 100)
+_TINY = 1e-12  # gaps and few rows can leave an estimated variance negative
 
 
 def depth_weights(
@@ -34,7 +35,7 @@ def depth_weights(
         np.array([weights @ each @ weights for each in parts]) for parts in (covariances, errors)
     )
     kept = _SHARES[:, None] * max(0.0, np.min(totals - noises))
-    taken = 1 - np.sqrt(np.minimum((kept + noises) / totals, 1))
+    taken = 1 - np.sqrt(np.clip((kept + noises) / np.maximum(totals, _TINY), 0, 1))
     pairs = np.transpose(np.triu_indices(len(columns), 1))
     x, y = columns[pairs[probe_places(len(pairs), GUIDED.prepare.probe_rows)]].T
     support = np.zeros(len(taken))
@@ -42,7 +43,7 @@ def depth_weights(
         # Most pairs share nothing but the depth, so the right part leaves the most of them unrelated.
         along, part = covariance @ weights, part[:, None]
         left = covariance[x, y] - error[x, y] - part * (along[x] + along[y]) + part**2 * total
-        spreads = np.diag(covariance) - 2 * part * along + part**2 * total
+        spreads = np.maximum(np.diag(covariance) - 2 * part * along + part**2 * total, _TINY)
         support += np.exp(-n * left**2 / (spreads[:, x] * spreads[:, y]) / 2).sum(axis=1) / len(sizes)
     if support.max() <= GUIDED.prepare.depth_pairs:
         return [np.zeros_like(weights) for _ in sizes]

@@ -45,7 +45,10 @@ def prepare(
             with_binary_marked,
             scaled or _on_scales,
         )
-        if not keep_outliers and fitted.environments[0].errors is None:  # a count's score has no wild values
+        are_counts = fitted.environments[0].errors is not None
+        if fitted.transforms and not are_counts:  # a table may hold a column beside its logarithm
+            fitted = _through(fitted, without_related)
+        if not keep_outliers and not are_counts:  # a count's score has no wild values
             fitted = _through(fitted, without_outliers, without_flat_columns)
         fitted = _through(fitted, _as_independent_rows, with_stand_ins)
     fitted = replace(fitted, is_prepared=True) if fitted.can_fit else _unfit(fitted)

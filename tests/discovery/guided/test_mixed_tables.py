@@ -7,6 +7,7 @@ import pytest
 import diffsep as ds
 from benchmarks.worlds import draw
 from diffsep.discovery.guided.past import _innovations
+from diffsep.samples.depth import depth_weights
 from tests.discovery.guided.test_rows import TRUTH, N, kinds, prepared, remembering, skeleton, system
 
 
@@ -114,3 +115,16 @@ def test_a_daily_cycle_seldom_gives_an_edge_from_the_past():
     graphs = [ds.guided(*draw(seasonal, seed)[:2]) for seed in range(10)]
     assert sum("[t-" in edge.source for graph in graphs for edge in graph.evidence) <= 8
     assert sum("[t-" not in edge.source for graph in graphs for edge in graph.evidence) >= 35
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_depth_bears_negative_estimates_of_variance():
+    covariance = np.array([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]])
+    errors = np.eye(3) / 10 - 0.2
+    assert np.isfinite(depth_weights([covariance, np.eye(3)], [errors] * 2, [30, 30], np.ones(3, bool))).all()
+
+
+def test_a_column_beside_its_logarithm_is_fitted_once():
+    tables = [np.exp(table).assign(log_V=table.V.round(5)) for table in system()]
+    graph = ds.guided(*tables)
+    assert (skeleton(graph), kinds(graph)) == (TRUTH, {"scales", "related"})

@@ -56,7 +56,7 @@ class RivalSearch:
         waiting = np.count_nonzero(h.own_states[SENSOR:, : h.size], axis=0) > 0
         waiting |= h.states[:, h.size :][:, ~self._adjacency().imputed[h.size :]].any(axis=1)
         waiting[: h.exogenous] = False
-        while waiting.any():
+        while waiting.any() and self.problem.work.left >= 0:
             v = int(np.argmax(waiting))
             waiting[v] = False
             if local := self.around([v]):
