@@ -12,7 +12,7 @@ class Confirm:
     # The search is repeated with dearer changes if robust variances are so many times the classical ones.
     least_dispersion: Conventional[float] = 1.5
     # That ratio is no more than it is for the changes that pass at this level.
-    clear_level: Conventional[float] = 0.001
+    clear_level: Fitted[float] = 0.001
     # A curve is straightened only if its parents' means moved by fewer standard deviations than this.
     farthest_shift: Conventional[float] = 2.0
     # The most neighbours that are tried as a further conditioning variable.

@@ -92,10 +92,10 @@ class Prepare:
     # The fewest columns of counts from which a depth can be told.
     fewest_counts: Conventional[int] = 3
     # A table is one of counts if they are this share of its columns, those of two values aside.
-    share_of_counts: Conventional[float] = 0.8
+    count_share: Fitted[float] = 0.8
     # Unless there are so many, each must also reach down to this count.
-    many_counts: Conventional[int] = 15
-    scarce_count: Conventional[int] = 2
+    many_counts: Fitted[int] = 15
+    scarce_count: Fitted[int] = 2
     # The least variance of a log rate, and the most of any direction's variance that counting may explain.
     least_rate_variance: Conventional[float] = 0.01
     most_error_share: Fitted[float] = 0.85

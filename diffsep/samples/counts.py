@@ -35,20 +35,17 @@ def count_columns(samples: Samples) -> Flags:
     if samples.rows is None or "transform" in samples.options:
         return none
     whole = np.all([_is_whole(rows[:100]) for rows in samples.rows], axis=0)
-    if whole.sum() < limits.share_of_counts * width:
+    if whole.sum() < limits.count_share * width:
         return none
     whole &= np.all([_is_whole(rows) for rows in samples.rows], axis=0)
     tables = [filled(probe_rows(rows, range(width))) for rows in samples.rows]
-    has_levels = ~whole | np.any([rows.max(axis=0) > 1 for rows in tables], axis=0)
-    has_levels &= [name not in samples.categories for name in samples.variables]
-    counts = whole & has_levels & np.any([_is_like_a_poisson(rows) for rows in tables], axis=0)
+    is_quantity = ~whole | np.any([rows.max(axis=0) > 1 for rows in tables], axis=0)
+    is_quantity &= [name not in samples.categories for name in samples.variables]
+    counts = whole & is_quantity & np.any([_is_like_a_poisson(rows) for rows in tables], axis=0)
     is_scarce = np.any([rows.min(axis=0) <= limits.scarce_count for rows in tables], axis=0)
     telling = counts if counts.sum() >= limits.many_counts else counts & is_scarce
-    return (
-        counts
-        if telling.sum() >= max(limits.fewest_counts, limits.share_of_counts * has_levels.sum())
-        else none
-    )
+    needed = max(limits.fewest_counts, limits.count_share * is_quantity.sum())
+    return counts if telling.sum() >= needed else none
 
 
 def _is_like_a_poisson(rows: Floats) -> Flags:
@@ -68,9 +65,10 @@ def as_log_rates(samples: Samples, counts: Flags) -> Samples:
     """Replace these columns by scores of their log rates, with the rows' depths taken out."""
     varying = [counts & [samples.fixed.get(name) != side for name in samples.variables] for side in (1, 2)]
     pairs = list(zip(samples.environments, varying, strict=True))
-    tables, errors = zip(*(_scored(own.cells, marked, counts) for own, marked in pairs), strict=True)
+    tables, covariances, errors = zip(
+        *(_scored(own.cells, marked, counts) for own, marked in pairs), strict=True
+    )
     if (both := varying[0] & varying[1]).any():
-        covariances = list(map(_covariance, tables))
         depths = depth_weights(covariances, list(map(bearable, covariances, errors)), samples.sizes, both)
         for rows, marked, weights in zip(tables, varying, depths, strict=True):
             full = filled(rows)
@@ -89,11 +87,11 @@ def as_log_rates(samples: Samples, counts: Flags) -> Samples:
     )
 
 
-def _scored(cells: Floats, varying: Flags, counts: Flags) -> tuple[Floats, Floats]:
-    """The rows with scores in the place of the counts, and the covariance of the scores' errors."""
+def _scored(cells: Floats, varying: Flags, counts: Flags) -> tuple[Floats, Floats, Floats]:
+    """The rows with scores in the place of the counts, their covariance, and that of the scores' errors."""
     rows, columns = cells.copy(order="F"), np.flatnonzero(varying)
     rows[:, counts & ~varying] = np.log(rows[:, counts & ~varying] + 0.5)
-    errors = np.zeros((len(counts), len(counts)))
+    covariance, errors = np.zeros((2, len(counts), len(counts)))
     if len(columns):
         variances, bends = _score(rows, columns)
         covariance, block = _covariance(rows), np.ix_(columns, columns)
@@ -101,7 +99,7 @@ def _scored(cells: Floats, varying: Flags, counts: Flags) -> tuple[Floats, Float
         squares = np.minimum(covariance[block] ** 2, np.outer(variances, variances))
         errors[block] = np.outer(bends, bends) * squares / 2
         errors[columns, columns] = np.maximum(np.diag(covariance)[columns] - variances, 0)
-    return rows, errors
+    return rows, covariance, errors
 
 
 def _with_errors(environment: Environment, rows: Floats, errors: Floats, varying: Flags) -> Environment:

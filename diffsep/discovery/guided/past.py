@@ -162,11 +162,11 @@ def _given_all_the_past(
     A few copies may only stand in for a hidden cause with a memory, such as a daily cycle. How well they do
     changes with their own mechanisms.
     """
-    width, covariances = len(parents), moments.covariances
-    precision = inverse(covariances[:, width:, width:])
-    slopes = precision @ covariances[:, width:, :width]
-    left = covariances[:, :width, :width] - covariances[:, :width, width:] @ slopes
-    lags = precision.shape[1]
+    if not edges:
+        return
+    width, lags = len(parents), len(moments.scale) - len(parents)
+    slopes, left = partial_out(moments.covariances, range(width, width + lags))
+    precision = inverse(moments.covariances[:, width:, width:])
     for lagged, child in edges:
         own, k = np.array([u for u in parents[child] if u < width], dtype=np.intp), lagged - width
         among = inverse(left[:, own[:, None], own])

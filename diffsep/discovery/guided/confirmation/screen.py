@@ -38,6 +38,7 @@ def screen(samples: Samples, parents: Parents, suspects: Sequence[Arrow], alpha:
         moments = _straightened(samples, parents, curves)
     adjusted = benjamini_hochberg(p_values, width * (width - 1))
     if ratios and (dispersion := _dispersion(np.array(ratios), adjusted)) > GUIDED.confirm.least_dispersion:
+        # It cannot pass the number of rows, unless a classical error is nothing but rounding.
         moments = moments._replace(dispersion=min(dispersion, float(moments.sizes.min())))
     return Screen(bool(np.any(adjusted <= alpha)), moments, [edge for edge in suspects if edge[1] in curves])
 

@@ -15,6 +15,10 @@ class Work:
         self.left = self._limit = GUIDED.explain.rival_budget * (columns + 20.0)
 
     @property
+    def is_spent(self) -> bool:
+        return self.left < 0
+
+    @property
     def is_short(self) -> bool:
         """The second half is kept for finishing the largest changes."""
         return self.left < self._limit / 2

@@ -56,7 +56,7 @@ class RivalSearch:
         waiting = np.count_nonzero(h.own_states[SENSOR:, : h.size], axis=0) > 0
         waiting |= h.states[:, h.size :][:, ~self._adjacency().imputed[h.size :]].any(axis=1)
         waiting[: h.exogenous] = False
-        while waiting.any() and self.problem.work.left >= 0:
+        while waiting.any() and not self.problem.work.is_spent:
             v = int(np.argmax(waiting))
             waiting[v] = False
             if local := self.around([v]):
@@ -72,7 +72,7 @@ class RivalSearch:
         """
         for _ in range(GUIDED.explain.most_challenges * len(self.hypothesis.changes())):
             waiting = [edge for edge in self.suspects() if len(self._rivals.get(edge, ())) < 2]
-            if not waiting or self.problem.work.left < 0:
+            if not waiting or self.problem.work.is_spent:
                 break
             is_short = self.problem.work.is_short
             self._challenge(*min(waiting, key=lambda edge: edge in self._rivals and not is_short))
@@ -95,7 +95,7 @@ class RivalSearch:
             is_closing = any(set(parents[node]).intersection(parents[u]) for u in parents[node])
             if (
                 is_closing
-                and self.problem.work.left > 0
+                and not self.problem.work.is_spent
                 and self.problem.comparable[node]
                 and (local := self.around([node]))
             ):
@@ -171,7 +171,7 @@ class RivalSearch:
             is_small = focus and len(graph.children[node]) <= GUIDED.explain.most_children
             if (
                 is_small
-                and self.problem.work.left > 0
+                and not self.problem.work.is_spent
                 and node >= h.exogenous
                 and (local := self.around(focus))
             ):
@@ -227,7 +227,7 @@ class RivalSearch:
             ):
                 winner = fit
         self._adopt(local, winner)
-        if winner is best and self.problem.work.left >= 0:  # or else some rivals were not pursued
+        if winner is best and not self.problem.work.is_spent:  # or else some rivals were not pursued
             null = np.inf if tried or not fits else fits[0].cost - GUIDED.explain.least_gain
             described = (
                 _described(local, best, fit, is_better=fit.cost < null and not tried) for fit in fits
@@ -265,7 +265,7 @@ class RivalSearch:
         kept: Collection[int] = (),
     ) -> Iterator[Fit]:
         """Ever better fits, each with one more edge at the `near` rows turned round."""
-        while fit.cost < hopeless and self.problem.work.left >= 0:
+        while fit.cost < hopeless and not self.problem.work.is_spent:
             turned = (Start(each, list(kept)) for each in reversals(local, fit, near))
             better = min(local.each_polished(turned, unchanged, fit.cost), key=_cost, default=fit)
             if better.cost > fit.cost - GUIDED.explain.least_gain:
